@@ -1,15 +1,15 @@
-FROM python:3.11-slim
+FROM python:3.15-slim-trixie
 
 # torch.compile needs a C++ compiler.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends g++ \
     && rm -rf /var/lib/apt/lists/*
 
-COPY constraints.txt /src/
-RUN pip install --no-cache-dir --constraint /src/constraints.txt torch
+# On its own layer, which a change to the source leaves cached.
+RUN pip install --no-cache-dir torch
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[server,pretrained]' \
+RUN pip install --no-cache-dir '/src[server,pretrained]' \
     && useradd --create-home --uid 1000 taskloom \
     && install --directory --owner taskloom /data/files /data/home /data/huggingface
 

@@ -1,13 +1,13 @@
-PYTHON ?= python3
+PYTHON ?= python3.15
 BIN := .venv/bin
 
 .PHONY: setup demo test lint format generated bench results
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
 demo: setup
@@ -32,7 +32,7 @@ generated: setup
 
 # qpth runs on numpy 2 but declares that it does not, so it cannot be in the extra.
 .venv/peers: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/pip install --quiet --no-deps qpth==0.0.18
 	touch $@
 

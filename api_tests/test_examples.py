@@ -1,13 +1,14 @@
 """The files in examples/, and the Python and YAML blocks of the README and the docs."""
 
 import re
-import runpy
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from api_tests.processes import PATIENCE_SECONDS
 from taskloom.spec.comparisons import ComparisonSpec
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.text import parse_text
@@ -17,10 +18,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
-    """Each fenced block, after enough empty lines that an error names its line on the page."""
-    text = page.read_text()
-    for found in re.finditer(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        yield "\n" * text.count("\n", 0, found.start(1)) + found[1]
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -30,15 +28,23 @@ def scratch(server, monkeypatch, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
 
 
-@pytest.fixture
-def example(scratch, monkeypatch, capsys):
-    def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        monkeypatch.syspath_prepend("examples")
-        runpy.run_path(f"examples/{name}", run_name="__main__")
-        return capsys.readouterr().out
+def as_script(path, *arguments):
+    """In a process of its own, as users run it: loader workers import the script again."""
+    command = [
+        sys.executable,
+        "-W",
+        "error::DeprecationWarning:__main__",
+        path,
+        *map(str, arguments),
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=3 * PATIENCE_SECONDS)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
-    return run
+
+@pytest.fixture
+def example(scratch):
+    return lambda name, *arguments: as_script(f"examples/{name}", *arguments)
 
 
 def numbers_after(word, text):
@@ -76,9 +82,8 @@ def test_an_outside_learner_trains_against_the_adversary(example):
     "page", [p for p in PAGES if any(blocks(p, "python"))], ids=lambda p: p.name
 )
 def test_the_python_on_a_page_runs(page, scratch):
-    namespace = {"__name__": "__main__"}
-    for block in blocks(page, "python"):
-        exec(compile(block, page, "exec"), namespace)
+    Path("page.py").write_text("".join(blocks(page, "python")))
+    as_script("page.py")
 
 
 def test_every_spec_that_is_shown_is_valid():

@@ -147,7 +147,9 @@ def test_a_worker_frozen_past_its_lease_changes_nothing_when_it_wakes(cluster, s
     with ExitStack() as locks:
         # A process frozen in mid-write would keep SQLite's lock, and all others would wait for it.
         for path in cluster.home.glob("*.db"):
-            locks.enter_context(closing(sqlite3.connect(path, 60))).execute("BEGIN EXCLUSIVE")
+            locks.enter_context(closing(sqlite3.connect(path, timeout=60))).execute(
+                "BEGIN EXCLUSIVE"
+            )
         worker.signal_all(signal.SIGSTOP)
     try:
         cluster.gateways[0].wait_job(id, lambda job: job["attempts"] > 1)

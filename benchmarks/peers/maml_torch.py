@@ -2,13 +2,13 @@
 
 import torch
 from torch import func
+lazy import higher
+lazy import torchopt
 
 from benchmarks.peers.problems import INNER_LR, problem
 
 
 def with_torchopt(batch, size=None):
-    import torchopt
-
     work = problem(batch, size)
     network = work.network
 
@@ -29,8 +29,6 @@ def with_torchopt(batch, size=None):
 
 
 def with_higher(batch):
-    import higher
-
     work = problem(batch)
     network, sgd = work.network, torch.optim.SGD(work.network.parameters(), INNER_LR)
 

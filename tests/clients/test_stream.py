@@ -5,37 +5,20 @@ import threading
 import numpy as np
 import pytest
 import torch
-from torch.utils.data import DataLoader, IterableDataset
+from torch.utils.data import DataLoader
 
-from taskloom.sdk import Examples, InputError, Task, Tasks, TaskStream
-from taskloom.spec.data import Schema
-from taskloom.spec.results import UpsamplerInfo
+from taskloom.sdk import Examples, InputError, Task, TaskStream
+from tests.clients.sources import Negative, Wrapped
 
 
-class Negative:
-    """Generates inputs below zero, where real ones are above."""
-
-    def __init__(self, ways=None, needs_patch=False):
-        self.info = UpsamplerInfo(
-            kind="function",
-            example=Schema(problem="classification" if ways else "regression", shape=[1]),
-            ways=ways,
-            shots=2,
-            queries=3,
-            fixed_size=False,
-            needs_patch=needs_patch,
-            holds_examples=False,
-            description="",
-        )
+class Counted(Negative):
+    def __init__(self):
+        super().__init__()
         self.calls = threading.Semaphore(0)
 
-    def upsample(self, patch, count, seed, *, shots=None, queries=None, stray=1.0):
+    def upsample(self, *arguments, **options):
         self.calls.release()
-        random, arrays = np.random.default_rng(seed), []
-        for size in (shots or self.info.shots, queries or self.info.queries):
-            y = np.tile(np.arange(self.info.ways or 1).repeat(size), (count, 1))
-            arrays += [-1 - random.random((*y.shape, 1)), y]
-        return Tasks(*arrays)
+        return super().upsample(*arguments, **options)
 
 
 def regression_task(number, shots, queries):
@@ -85,14 +68,6 @@ def test_the_seed_decides_the_stream():
     assert len(np.unique(first, axis=0)) == 5
 
 
-class Wrapped(IterableDataset):
-    def __init__(self, stream):
-        self.stream = stream
-
-    def __iter__(self):
-        return iter(self.stream)
-
-
 @pytest.mark.parametrize("wrap", [lambda stream: stream, Wrapped], ids=["plain", "wrapped"])
 def test_loader_workers_share_out_the_same_batches(wrap):
     stream = TaskStream(Negative(), REAL, steps=7)
@@ -102,7 +77,7 @@ def test_loader_workers_share_out_the_same_batches(wrap):
 
 
 def test_later_batches_are_fetched_before_they_are_asked_for():
-    source = Negative()
+    source = Counted()
     batches = iter(TaskStream(source, steps=100, prefetch=3))
     next(batches)
     assert all(source.calls.acquire(timeout=60) for _ in range(4))

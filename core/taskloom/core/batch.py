@@ -28,7 +28,7 @@ class ExampleBatch:
     y: Tensor
     blend: Blend | None = None
 
-    def __getitem__(self, tasks: Index) -> "ExampleBatch":
+    def __getitem__(self, tasks: Index) -> ExampleBatch:
         blend = self.blend
         if blend is not None:
             blend = Blend(blend.partner[tasks], blend.weight[tasks], blend.stage)
@@ -43,21 +43,21 @@ class TaskBatch:
     query: ExampleBatch
 
     @classmethod
-    def of(cls, support_x: Tensor, support_y: Tensor, x: Tensor, y: Tensor) -> "TaskBatch":
+    def of(cls, support_x: Tensor, support_y: Tensor, x: Tensor, y: Tensor) -> TaskBatch:
         return cls(ExampleBatch(support_x, support_y), ExampleBatch(x, y))
 
     @classmethod
-    def of_points(cls, x: Tensor, y: Tensor, shots: int) -> "TaskBatch":
+    def of_points(cls, x: Tensor, y: Tensor, shots: int) -> TaskBatch:
         """Regression tasks whose first `shots` points are the support."""
         return cls.of(x[:, :shots], y[:, :shots], x[:, shots:], y[:, shots:])
 
     @classmethod
-    def of_classes(cls, x: Tensor, shots: int) -> "TaskBatch":
+    def of_classes(cls, x: Tensor, shots: int) -> TaskBatch:
         """Classification tasks from `x[T, ways, shots + queries, ...]`."""
         return cls(labelled(x[:, :, :shots]), labelled(x[:, :, shots:]))
 
     @classmethod
-    def join(cls, batches: Sequence["TaskBatch"]) -> "TaskBatch":
+    def join(cls, batches: Sequence[TaskBatch]) -> TaskBatch:
         parts = zip(*(batch.tensors for batch in batches), strict=True)
         return cls.of(*(torch.cat(part) for part in parts))
 
@@ -80,7 +80,7 @@ class TaskBatch:
         sides = (self.support.x, self.query.x)
         return torch.cat([x.unflatten(1, (self.size.ways, -1)) for x in sides], 2)
 
-    def split(self, tasks: int) -> list["TaskBatch"]:
+    def split(self, tasks: int) -> list[TaskBatch]:
         if self.support.blend or self.query.blend:
             return [self[start : start + tasks] for start in range(0, len(self), tasks)]
         parts = zip(*(tensor.split(tasks) for tensor in self.tensors), strict=True)
@@ -89,7 +89,7 @@ class TaskBatch:
     def __len__(self) -> int:
         return self.support.x.shape[0]
 
-    def __getitem__(self, tasks: Index) -> "TaskBatch":
+    def __getitem__(self, tasks: Index) -> TaskBatch:
         return TaskBatch(self.support[tasks], self.query[tasks])
 
 

@@ -3,14 +3,13 @@
 import numpy as np
 import torch
 from torch import Tensor
+lazy from scipy.optimize import linear_sum_assignment
 
 from taskloom.core.weights import safe_norm
 
 
 def emd(first: Tensor, second: Tensor) -> Tensor:
     """`[..., N, D]` twice to `[...]`: the mean distance under the best one-to-one matching."""
-    # scipy.optimize takes a third of a second to import, and serving never needs it.
-    from scipy.optimize import linear_sum_assignment
 
     with torch.no_grad():
         # A diverged network must surface as a NaN distance, not as an error in the solver.

@@ -53,7 +53,7 @@ class Model:
         )
 
     @classmethod
-    def load(cls, source: bytes | Path | str) -> "Model":
+    def load(cls, source: bytes | Path | str) -> Model:
         with files.unpack("model", source) as (sections, described):
             return cls(
                 Network.parse(described["network"]),

@@ -43,10 +43,10 @@ class Adam(NamedTuple):
     count: Tensor  # type: ignore[assignment]  # It hides `tuple.count`.
 
     @classmethod
-    def start(cls, flat: Tensor) -> "Adam":
+    def start(cls, flat: Tensor) -> Adam:
         return cls(flat, torch.zeros_like(flat), torch.zeros_like(flat), flat.new_zeros(()))
 
-    def step(self, gradient: Tensor, lr: float) -> "Adam":
+    def step(self, gradient: Tensor, lr: float) -> Adam:
         count = self.count + 1
         mean = self.mean.lerp(gradient, 1 - BETAS[0])
         variance = self.variance.lerp(gradient * gradient, 1 - BETAS[1])

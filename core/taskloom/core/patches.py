@@ -88,7 +88,9 @@ def _classes(task: Task, scaling: Scaling, field: str) -> tuple[list[Tensor], in
     )
     classes, indices = class_indices(labels[0] + labels[1], f"{field}.support.y")
     supported = np.bincount(indices[: len(labels[0])], minlength=len(classes))
-    return [x[indices == index] for index in range(len(classes))], int(supported.min())
+    return [x[torch.from_numpy(indices == index)] for index in range(len(classes))], int(
+        supported.min()
+    )
 
 
 def _inputs(x: Array, rows: tuple[int, ...], scaling: Scaling, field: str) -> Tensor:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import torch
 from PIL import Image
 from safetensors import SafetensorError
 from torch import Tensor
+lazy import transformers
 
 from taskloom.core.data import Dataset
 from taskloom.core.data.images import with_channels
@@ -108,7 +110,7 @@ def _key(images: Array, spec: Pretrained) -> str:
 def _cached(path: Path | None) -> Array | None:
     try:
         return safetensors.numpy.load_file(path)["features"] if path else None
-    except (FileNotFoundError, SafetensorError):
+    except FileNotFoundError, SafetensorError:
         return None
 
 
@@ -131,11 +133,9 @@ class _Encoder:
 
 @lru_cache(maxsize=4)
 def _load(name: str, device: str) -> _Encoder:
-    try:
-        import transformers
-    except ImportError:
+    if find_spec("transformers") is None:
         message = "pretrained needs the transformers package; install Taskloom's pretrained extra"
-        raise InputError(message, "backbone.kind") from None
+        raise InputError(message, "backbone.kind")
     transformers.utils.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         network, report = transformers.AutoModel.from_pretrained(

@@ -15,7 +15,7 @@ class Size:
     queries: int
 
     @classmethod
-    def of(cls, episode: Episode) -> "Size":
+    def of(cls, episode: Episode) -> Size:
         return cls(episode.ways or 1, episode.shots, episode.queries)
 
     @property

@@ -24,7 +24,7 @@ class State(NamedTuple):
     """Summed over steps, so that no step waits for the device."""
 
     @classmethod
-    def start(cls, flat: Tensor) -> "State":
+    def start(cls, flat: Tensor) -> State:
         return cls(*Adam.start(flat), flat.clone(), flat.new_zeros(()))
 
 

@@ -11,7 +11,7 @@ from taskloom.spec.tasks import Array
 def numbers(values: Any, field: str, axes: int = 1) -> Array:
     try:
         y = np.asarray(values, np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError("this is a regression: give one number for each row", field) from None
     if y.ndim == axes + 1 and y.shape[-1] == 1:
         y = y[..., 0]

@@ -78,7 +78,7 @@ class Upsampler:
         )
 
     @classmethod
-    def load(cls, source: bytes | Path | str) -> "Upsampler":
+    def load(cls, source: bytes | Path | str) -> Upsampler:
         with files.unpack("upsampler", source) as (sections, described):
             return cls(
                 TypeAdapter(Tu | Atu).validate_python(described["augment"]),
@@ -158,7 +158,7 @@ class Upsampler:
 
         return [Task(features(task.support), features(task.query)) for task in patch]
 
-    def on_features(self) -> "Upsampler":
+    def on_features(self) -> Upsampler:
         """The same up-sampler, for patches that `as_generated` has already turned into features."""
         generator, quality = self._generator, self.info.quality
         size, fitted = generator.shape.size, generator.fitted

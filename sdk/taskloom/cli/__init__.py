@@ -1,4 +1,4 @@
-"""The `taskloom` command. Each command imports what it needs itself, so that help is instant."""
+"""The `taskloom` command. Its imports are lazy, so that help is instant."""
 
 from taskloom.cli.app import main
 

@@ -5,6 +5,8 @@ import sys
 import typer
 
 from taskloom.cli import demo, experiments, inference, resources, serving
+lazy from taskloom.cli.terminal import printable
+lazy from taskloom.spec.errors import TaskloomError
 
 app = typer.Typer(
     help="Meta-learning from few tasks. Start with `taskloom demo`.",
@@ -32,9 +34,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="taskloom")
     except Exception as error:
-        from taskloom.cli.terminal import printable
-        from taskloom.spec.errors import TaskloomError
-
         if not isinstance(error, TaskloomError | OSError):
             raise
         sys.exit(f"error: {printable(error)}")

@@ -10,14 +10,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import psutil
 
 from taskloom.cli.options import connect, require
-
-if TYPE_CHECKING:
-    from taskloom.sdk import Client
+lazy from taskloom.cli import reports
+lazy from taskloom.cli.terminal import say
+lazy from taskloom.core.plots import tasks_picture
+lazy from taskloom.sdk import Client
+lazy from taskloom.spec.errors import TaskloomError
 
 SPEC = {
     "data": {"builtin": "sine", "tasks": 12},
@@ -34,8 +37,6 @@ def demo(
 ) -> None:
     """Start a server, train on 12 sine waves, and generate more."""
     require("server")
-    from taskloom.cli import reports
-    from taskloom.cli.terminal import say
 
     out.mkdir(parents=True, exist_ok=True)
     say("1. Starting a gateway and a worker")
@@ -50,8 +51,6 @@ def demo(
         real = job.tasks(count=48)
         generated = upsampler.upsample(real, count=48, seed=0)
 
-    from taskloom.core.plots import tasks_picture
-
     picture = out / "demo.png"
     picture.write_bytes(tasks_picture(real, generated, upsampler.info.example))
     say("")
@@ -62,8 +61,7 @@ def demo(
 
 
 @contextmanager
-def _own_server() -> Iterator["Client"]:
-    from taskloom.spec.errors import TaskloomError
+def _own_server() -> Iterator[Client]:
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -89,8 +87,7 @@ def _own_server() -> Iterator["Client"]:
             _stop(server)
 
 
-def _stop(server: "subprocess.Popen[bytes]") -> None:
-    import psutil
+def _stop(server: subprocess.Popen[bytes]) -> None:
 
     if server.poll() is not None:
         return

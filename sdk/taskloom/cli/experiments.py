@@ -5,22 +5,22 @@ from typing import Annotated
 import typer
 
 from taskloom.cli.options import AsJson, OutFolder, SpecFile, Url, Wait, connect, require
+lazy from taskloom.cli import folders, in_process, reports
+lazy from taskloom.cli.terminal import note
+lazy from taskloom.sdk import load_spec
+lazy from taskloom.spec.comparisons import ComparisonSpec
+lazy from taskloom.spec.experiment import Experiment
 
 
 def run(spec: SpecFile, as_json: AsJson = False, out: OutFolder = None) -> None:
     """Train and evaluate in this process, with no server."""
     require("core")
-    from taskloom.cli import in_process, reports
-    from taskloom.sdk import load_spec
-    from taskloom.spec.experiment import Experiment
 
     reports.show(in_process.run(Experiment.parse(load_spec(spec)), out), as_json)
 
 
 def submit(spec: SpecFile, wait: Wait = True, as_json: AsJson = False, url: Url = None) -> None:
     """Upload a spec's data and train on a server."""
-    from taskloom.cli import reports
-    from taskloom.cli.terminal import note
 
     job = connect(url).submit(spec)
     if wait:
@@ -43,17 +43,12 @@ def compare(
     url: Url = None,
 ) -> None:
     """Run variants over seeds; report paired differences."""
-    from taskloom.cli import reports
-    from taskloom.cli.terminal import note
-    from taskloom.sdk import load_spec
-    from taskloom.spec.comparisons import ComparisonSpec
 
     given, client = load_spec(spec), connect(url)
     if local is None:
         local = url is None and not client.ready()
     if local or out:
         require("core")
-        from taskloom.cli import folders, in_process
     if out:
         out.mkdir(parents=True, exist_ok=True)
     if local:

@@ -7,6 +7,15 @@ from typing import Annotated
 import typer
 
 from taskloom.cli.options import AsJson, Encoding, Url, connect, require
+lazy from taskloom import sdk
+lazy from taskloom.cli import spreadsheets, task_files
+lazy from taskloom.cli.terminal import note
+lazy from taskloom.core.data import read_rows
+lazy from taskloom.core.model import Model
+lazy from taskloom.core.upsampler import Upsampler
+lazy from taskloom.sdk.stream import TaskSource
+lazy from taskloom.spec.results import Prediction
+lazy from taskloom.spec.wire import dumps
 
 Stored = Annotated[str, typer.Argument(help="An id on the server, or a downloaded file.")]
 
@@ -27,13 +36,10 @@ def upsample(
     url: Url = None,
 ) -> None:
     """Generate tasks."""
-    from taskloom.cli import task_files
-    from taskloom.sdk.stream import TaskSource
 
     source: TaskSource
     if _is_file(upsampler):
         require("core")
-        from taskloom.core.upsampler import Upsampler
 
         source = Upsampler.load(Path(upsampler))
     else:
@@ -66,16 +72,8 @@ def predict(
 ) -> None:
     """Predict new examples from a few labelled ones, as CSV."""
     require("core")
-    from taskloom import sdk
-    from taskloom.cli import spreadsheets
-    from taskloom.cli.terminal import note
-    from taskloom.core.data import read_rows
-    from taskloom.spec.results import Prediction
-    from taskloom.spec.wire import dumps
 
     if _is_file(model):
-        from taskloom.core.model import Model
-
         predictor: Model | sdk.Model = Model.load(Path(model))
     else:
         predictor = connect(url).models.get(model)

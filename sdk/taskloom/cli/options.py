@@ -2,12 +2,12 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from taskloom.sdk import Client
+lazy from taskloom.sdk import Client
+lazy from taskloom.spec.errors import TaskloomError
 
 SpecFile = Annotated[Path, typer.Argument(help="A YAML or JSON file.")]
 Url = Annotated[
@@ -25,14 +25,12 @@ Encoding = Annotated[
 EXTRAS = {"core": ("polars", "torch"), "server": ("celery", "fastapi", "torch")}
 
 
-def connect(url: str | None) -> "Client":
-    from taskloom.sdk import Client
+def connect(url: str | None) -> Client:
 
     return Client(url)
 
 
 def require(extra: str) -> None:
-    from taskloom.spec.errors import TaskloomError
 
     if not all(map(find_spec, EXTRAS[extra])):
         raise TaskloomError(

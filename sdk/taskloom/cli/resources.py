@@ -7,6 +7,11 @@ from typing import Annotated, Any, Literal
 import typer
 
 from taskloom.cli.options import AsJson, Encoding, Url, connect
+lazy from taskloom.cli import reports
+lazy from taskloom.cli.reports import overview
+lazy from taskloom.cli.terminal import note, table
+lazy from taskloom.spec.errors import InputError
+lazy from taskloom.spec.wire import dumps, to_safetensors
 
 Id = Annotated[str, typer.Argument(help="Its id, as `list` shows it.")]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN")]
@@ -25,9 +30,6 @@ def list_all(
     url: Url = None,
 ) -> None:
     """List the newest."""
-    from taskloom.cli.reports import overview
-    from taskloom.cli.terminal import note, table
-    from taskloom.spec.wire import dumps
 
     found = iter(_collection(context, url))
     items = list(islice(found, limit))
@@ -43,7 +45,6 @@ def list_all(
 
 def show(context: typer.Context, id: Id, as_json: AsJson = False, url: Url = None) -> None:
     """Show one."""
-    from taskloom.cli import reports
 
     reports.show(_collection(context, url).get(id), as_json)
 
@@ -64,7 +65,6 @@ def wait(
     url: Url = None,
 ) -> None:
     """Show progress until it ends, then the result."""
-    from taskloom.cli import reports
 
     work = _collection(context, url).get(id)
     reports.follow(work, timeout)
@@ -98,8 +98,6 @@ def tasks(
     url: Url = None,
 ) -> None:
     """Save real tasks, as a patch for `taskloom upsample`."""
-    from taskloom.spec.errors import InputError
-    from taskloom.spec.wire import to_safetensors
 
     if (suffix := out.suffix.lower()) not in (".json", ".safetensors"):
         raise InputError("must end in .json or .safetensors", "--out")
@@ -145,7 +143,6 @@ def upload(
 
     Regression needs --task and --target; a classification table needs --label.
     """
-    from taskloom.cli import reports
 
     columns = {"task": task, "target": target, "label": label, "group": group, "domain": domain}
     inputs = {"features": features or None, "ignore": ignore or [], "image_size": image_size}

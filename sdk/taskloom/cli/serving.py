@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from taskloom.cli.options import require
+lazy from taskloom import service
+lazy from taskloom.worker import work
 
 Home = Annotated[
     Path | None,
@@ -23,7 +25,6 @@ def serve(
 ) -> None:
     """Start the gateway, with its dashboard, and a worker."""
     require("server")
-    from taskloom import service
 
     service.serve(host, port, home, with_worker=worker)
 
@@ -31,6 +32,5 @@ def serve(
 def worker(home: Home = None) -> None:
     """Start a worker, on the best device present."""
     require("server")
-    from taskloom.worker import work
 
     work(home)

@@ -1,18 +1,17 @@
 """Tasks in files, with categories and dates by name wherever the format holds text."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 from taskloom.cli import spreadsheets
 from taskloom.cli.options import require
 from taskloom.spec import wire
 from taskloom.spec.data import Schema
 from taskloom.spec.errors import InputError
-from taskloom.spec.tasks import Array, Task, Tasks
+from taskloom.spec.tasks import Task, Tasks
 from taskloom.spec.text import parse_text
+lazy from taskloom.core.data import cells
 
 
 def read(path: Path, example: Schema) -> Sequence[Task] | None:
@@ -25,17 +24,14 @@ def read(path: Path, example: Schema) -> Sequence[Task] | None:
         items = parse_text(path.read_bytes(), is_json=True).get("tasks")
     except InputError:
         raise InputError('must be JSON of the form {"tasks": [...]}', "--patch") from None
-    cells = _cells(example)
-    return wire.from_json(items, partial(cells.encode_inputs, example=example) if cells else None)
+    read_x = partial(cells.encode_inputs, example=example) if _has_names(example) else None
+    return wire.from_json(items, read_x)
 
 
 def encode(tasks: Tasks, example: Schema, fields: Mapping[str, object], suffix: str) -> bytes:
     if suffix.lower() == ".safetensors":
         return wire.to_safetensors(tasks, {**fields, "problem": example.problem})
-    cells = _cells(example)
-    named: Callable[[Array], Any] | None = (
-        partial(cells.decode_inputs, example=example) if cells else None
-    )
+    named = partial(cells.decode_inputs, example=example) if _has_names(example) else None
     if suffix.lower() == ".json":
         return wire.to_json(tasks, fields, named)
     if suffix.lower() == ".csv" and not example.is_image:
@@ -43,11 +39,8 @@ def encode(tasks: Tasks, example: Schema, fields: Mapping[str, object], suffix: 
     raise InputError("must end in .json or .safetensors, or in .csv for a table", "--out")
 
 
-def _cells(example: Schema) -> ModuleType | None:
-    """The module that names categories and dates. Plain numbers do without the `core` extra."""
-    if all(column.kind == "number" for column in example.columns):
-        return None
-    require("core")
-    from taskloom.core.data import cells
-
-    return cells
+def _has_names(example: Schema) -> bool:
+    """Of categories or dates. Plain numbers do without the `core` extra."""
+    if has_names := any(column.kind != "number" for column in example.columns):
+        require("core")
+    return has_names

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Self
 
 from pydantic import PrivateAttr, TypeAdapter, ValidationError
 
@@ -51,10 +51,7 @@ class Worker(Handle, WorkerResource):
     route = "/workers"
 
 
-Kind = TypeVar("Kind", bound=Handle)
-
-
-class Collection(Generic[Kind]):
+class Collection[Kind: Handle]:
     """All resources of one kind. Iterating gives the newest first, a page at a time."""
 
     def __init__(self, connection: Connection, kind: type[Kind]) -> None:

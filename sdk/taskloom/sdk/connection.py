@@ -6,7 +6,7 @@ import random
 import time
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 from pydantic import BaseModel, ValidationError
@@ -21,8 +21,6 @@ from taskloom.spec.errors import (
     TaskloomError,
 )
 from taskloom.spec.resources import Problem
-
-Document = TypeVar("Document", bound=BaseModel)
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 CONNECT_SECONDS = 10.0
@@ -69,7 +67,9 @@ class Connection:
         if pool := self._pools.pop(os.getpid(), None):
             pool.close()
 
-    def read(self, model: type[Document], method: str, path: str, **options: Any) -> Document:
+    def read[Document: BaseModel](
+        self, model: type[Document], method: str, path: str, **options: Any
+    ) -> Document:
         """`send`, and parse the answer."""
         response = self.send(method, path, **options)
         try:

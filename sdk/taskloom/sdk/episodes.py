@@ -31,7 +31,7 @@ class RealTasks:
 
     def draw(self, count: int, random: np.random.Generator) -> Tasks:
         chosen = random.choice(len(self.tasks), count, replace=count > len(self.tasks))
-        return Tasks.stack([self._episode(index, random) for index in chosen])
+        return Tasks.stack([self._episode(index, random) for index in chosen.tolist()])
 
     def _episode(self, index: int, random: np.random.Generator) -> Task:
         task, pools = self.tasks[index], self.pools[index]

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
+lazy from taskloom.spec.mistakes import explain
+
 
 class TaskloomError(Exception):
     """A failure whose message names the cause and the remedy; `field` is the input at fault."""
@@ -22,8 +24,7 @@ class InputError(TaskloomError):
     """A spec, file or request that cannot be used as it is."""
 
     @classmethod
-    def from_validation(cls, error: ValidationError) -> "InputError":
-        from taskloom.spec.mistakes import explain  # It reads the specs, which import this.
+    def from_validation(cls, error: ValidationError) -> InputError:
 
         return cls(*explain(error.errors(include_input=False, include_url=False)))
 

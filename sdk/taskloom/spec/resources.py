@@ -6,7 +6,7 @@ first (`GET ?limit=&after=` gives a `Page`), show (`GET /{id}`) and delete (`DEL
 """
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -25,7 +25,6 @@ State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
 Side = Literal["train", "validation", "test"]
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
-Item = TypeVar("Item")
 
 
 class Problem(Report):
@@ -40,7 +39,7 @@ class Problem(Report):
     """The input at fault, as a dotted path."""
 
 
-class Page(Report, Generic[Item]):
+class Page[Item](Report):
     items: list[Item]
     next: str | None
     """Pass this as `after` for the next page. Null on the last."""

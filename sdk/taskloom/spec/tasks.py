@@ -48,7 +48,7 @@ class Tasks(Sequence[Task]):
     def __getitem__(self, index: int) -> Task: ...
     @overload
     def __getitem__(self, index: slice) -> Self: ...
-    def __getitem__(self, index: int | slice) -> "Task | Self":
+    def __getitem__(self, index: int | slice) -> Task | Self:
         support = self.support_x[index], self.support_y[index]
         query = self.query_x[index], self.query_y[index]
         if isinstance(index, slice):

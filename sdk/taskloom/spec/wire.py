@@ -58,7 +58,7 @@ def from_safetensors(data: bytes) -> tuple[Sequence[Task] | None, dict[str, str]
     if not ragged:
         return Tasks(**tensors), fields
     supports, queries = (_cut(tensors, side) for side in SIDES)
-    return list(map(Task, supports, queries)), fields
+    return list(map(Task, supports, queries, strict=False)), fields
 
 
 def read_tensors(data: bytes, field: str) -> dict[str, Array]:
@@ -174,7 +174,7 @@ def _cut(tensors: dict[str, Array], side: str) -> list[Examples]:
     if not whole or sizes.min() < 1 or sum(sizes.tolist()) != len(x):
         raise InputError(f"must be positive whole numbers that add up to {len(x)}", f"{side}_sizes")
     cuts = np.cumsum(sizes)[:-1]
-    return list(map(Examples, np.split(x, cuts), np.split(y, cuts)))
+    return list(map(Examples, np.split(x, cuts), np.split(y, cuts), strict=False))
 
 
 def keyed(value: object, keys: Sequence[str], field: str) -> Mapping[str, Any]:
@@ -195,7 +195,7 @@ def _examples(value: object, read_x: Callable[[Any], Array] | None, field: str) 
 def _numbers(rows: Any) -> Array:
     try:
         return np.array(rows, dtype=np.float64)
-    except (OverflowError, TypeError, ValueError):
+    except OverflowError, TypeError, ValueError:
         raise InputError("must be rows of numbers, all of one length") from None
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from starlette.exceptions import HTTPException
@@ -15,7 +14,6 @@ from taskloom.service.readings import upload_limits
 from taskloom.spec.resources import SAFETENSORS
 from taskloom.store.settings import MIB, Settings
 
-Value = TypeVar("Value")
 SPEC_BYTES = MIB // 4
 FORM_BYTES = MIB
 INFERENCE_PATHS = ("/upsample", "/predict")
@@ -27,7 +25,7 @@ class Lane:
         self._free_bytes = memory
         self._threads = CapacityLimiter(threads)
 
-    async def run(self, work: Callable[..., Value], *arguments: object) -> Value:
+    async def run[Value](self, work: Callable[..., Value], *arguments: object) -> Value:
         """Do `work` off the event loop, once one of this lane's threads is free."""
         return await to_thread.run_sync(work, *arguments, limiter=self._threads)
 

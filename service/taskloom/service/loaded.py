@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from threading import Condition
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, cast
 
 from cachetools import LRUCache, TTLCache, cached
+lazy import torch
 
 from taskloom.store.artifacts import MODELS, UPSAMPLERS, Shelf
 from taskloom.store.store import Store
+lazy from taskloom.core.model import Model
+lazy from taskloom.core.upsampler import Upsampler
 
-if TYPE_CHECKING:
-    from taskloom.core.model import Model
-    from taskloom.core.upsampler import Upsampler
-
-Artifact = TypeVar("Artifact")
 # How long another gateway's delete may go unnoticed. Till then, a call needs no database.
 TRUSTED_SECONDS = 1
 
@@ -30,15 +28,13 @@ class Loaded:
         self._find = cached(files, condition=Condition())(self._find_file)
         self._load = cached(contents, condition=Condition())(self._load_file)
 
-    def model(self, id: str) -> "Model":
+    def model(self, id: str) -> Model:
         file = self._find(MODELS, id)
-        from taskloom.core.model import Model
 
         return self._get(Model.load, file)
 
-    def upsampler(self, id: str) -> "Upsampler":
+    def upsampler(self, id: str) -> Upsampler:
         file = self._find(UPSAMPLERS, id)
-        from taskloom.core.upsampler import Upsampler
 
         return self._get(Upsampler.load, file)
 
@@ -46,7 +42,7 @@ class Loaded:
         """Look every id up again, since one has been deleted."""
         self._find.cache_clear()
 
-    def _get(self, load: Callable[[bytes], Artifact], file: tuple[str, int]) -> Artifact:
+    def _get[Artifact](self, load: Callable[[bytes], Artifact], file: tuple[str, int]) -> Artifact:
         return cast(Artifact, self._load(load, *file)[0])
 
     def _find_file(self, shelf: Shelf[Any], id: str) -> tuple[str, int]:
@@ -55,7 +51,6 @@ class Loaded:
     def _load_file(
         self, load: Callable[[bytes], object], key: str, size: int
     ) -> tuple[object, int]:
-        import torch
 
         # Requests are the unit of parallelism: a team of threads would wait on a training job.
         torch.set_num_threads(1)

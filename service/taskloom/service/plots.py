@@ -1,4 +1,4 @@
-"""Pictures of jobs, up-samplers and comparisons. `core.plots` is imported with the first one."""
+"""Pictures of jobs, up-samplers and comparisons."""
 
 from typing import Annotated, Literal
 
@@ -13,6 +13,7 @@ from taskloom.spec.results import CurvePoint
 from taskloom.store import jobs
 from taskloom.store.artifacts import UPSAMPLERS
 from taskloom.store.store import Store
+lazy from taskloom.core import plots
 
 router = APIRouter(tags=["plots"])
 Seed = Annotated[int, Query(ge=0, lt=2**63, description="Which tasks are drawn.")]
@@ -46,7 +47,6 @@ async def plot_comparison(gateway: ThisGateway, id: Id) -> Picture:
 
 
 def _of_job(gateway: Gateway, id: str, name: str, seed: int, stray: float = 1.0) -> bytes:
-    from taskloom.core import plots
 
     store, loaded = gateway.store, gateway.loaded
     job = jobs.get(store, id)
@@ -69,7 +69,6 @@ def _of_job(gateway: Gateway, id: str, name: str, seed: int, stray: float = 1.0)
 
 
 def _learning_so_far(store: Store, job: JobResource) -> bytes:
-    from taskloom.core import plots
 
     points: dict[int, CurvePoint] = {}  # By step, since a resumed job repeats some.
     last = 0
@@ -93,7 +92,6 @@ def _of_upsampler(gateway: Gateway, id: str, name: str, seed: int, stray: float)
 
 
 def _of_comparison(store: Store, id: str) -> bytes:
-    from taskloom.core import plots
 
     if (result := comparisons.get(store, id).result) is None:
         raise ConflictError("there is no result until every job has succeeded", "id")

@@ -8,11 +8,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import structlog
+lazy import uvicorn
 
 from taskloom.service.local_worker import LocalWorker
 from taskloom.store.errors import SetupError
 from taskloom.store.logs import configure_logs
 from taskloom.store.settings import Settings
+lazy from taskloom.service.app import create_app
+lazy from taskloom.service.gateway import Gateway
+lazy from taskloom.store.store import Store
 
 log = structlog.get_logger()
 SHUTDOWN_SECONDS = 10
@@ -35,12 +39,6 @@ def serve(
 
 
 def _run_gateway(settings: Settings, listener: socket.socket, stop: threading.Event) -> None:
-    # Imported late, so that a refusal comes at once and the worker starts meanwhile.
-    import uvicorn
-
-    from taskloom.service.app import create_app
-    from taskloom.service.gateway import Gateway
-    from taskloom.store.store import Store
 
     app = create_app()
     server = uvicorn.Server(

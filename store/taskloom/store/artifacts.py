@@ -1,7 +1,6 @@
 """Trained models and up-samplers. They outlive the job that made them."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, Table, delete, insert, select
 
@@ -9,8 +8,6 @@ from taskloom.spec.resources import Artifact, ModelResource, Page, UpsamplerReso
 from taskloom.spec.results import ModelInfo, UpsamplerInfo
 from taskloom.store import rows, tables
 from taskloom.store.store import Store
-
-Shown = TypeVar("Shown", bound=Artifact)
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class NewArtifact:
 
 
 @dataclass(frozen=True)
-class Shelf(Generic[Shown]):
+class Shelf[Shown: Artifact]:
     """The artifacts of one kind."""
 
     noun: str

@@ -85,7 +85,7 @@ class Files:
     def read(self, key: str) -> bytes:
         return bytes(self._get(key).bytes())
 
-    def _get(self, key: str) -> "obstore.GetResult":
+    def _get(self, key: str) -> obstore.GetResult:
         try:
             return obstore.get(self._objects, key)
         except FileNotFoundError:

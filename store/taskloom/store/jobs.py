@@ -43,7 +43,7 @@ class Plan:
     warnings: list[str]
 
     @classmethod
-    def of(cls, row: RowMapping) -> "Plan":
+    def of(cls, row: RowMapping) -> Plan:
         spec = Experiment.parse(row["spec"])
         return cls(spec, row["data_file"], row["test_file"], row["warnings"])
 

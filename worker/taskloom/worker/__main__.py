@@ -3,14 +3,12 @@
 import os
 import sys
 
+lazy import structlog
+
 from taskloom.worker import work
+lazy from taskloom.store.errors import SetupError
 
 if __name__ == "__main__":
-    # Not at the top: every training process imports this module too.
-    import structlog
-
-    from taskloom.store.errors import SetupError
-
     try:
         work(supervised=True)
     except SetupError as error:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TypeVar
 
 import psutil
 import structlog
@@ -25,7 +24,6 @@ POLL_SECONDS = 0.1
 PAUSE_SECONDS = 8
 OUTAGE_SECONDS = 60
 MEMORY_SHARE = 0.8
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -123,16 +121,16 @@ class Attempt:
 
     def _end(self, ending: Ending) -> None:
         lease = self._lease
-        self._insist(self._keeper.renew)
+        self._retry(self._keeper.renew)
         match ending:
             case Finished():
                 self._finish(ending)
             case Paused():
-                _log("job handed over", self._insist(lease.hand_over))
+                _log("job handed over", self._retry(lease.hand_over))
             case Crashed(cause):
-                _log("job crashed", self._insist(lambda: lease.crash(cause)), cause=cause)
+                _log("job crashed", self._retry(lambda: lease.crash(cause)), cause=cause)
             case JobError() as error:
-                _log("job failed", self._insist(lambda: lease.fail(error)), cause=error.message)
+                _log("job failed", self._retry(lambda: lease.fail(error)), cause=error.message)
 
     def _finish(self, finished: Finished) -> None:
         largest = max((len(content) for _, content in finished.artifacts), default=0)
@@ -142,14 +140,14 @@ class Attempt:
         made = []
         try:
             for info, content in finished.artifacts:
-                file = self._insist(self._files.put, "artifact.safetensors", content)
+                file = self._retry(self._files.put, "artifact.safetensors", content)
                 made.append(NewArtifact(info, len(content), file))
-            _log("job succeeded", self._insist(self._lease.succeed, finished.result, made))
+            _log("job succeeded", self._retry(self._lease.succeed, finished.result, made))
         finally:
             self._files.abandon(artifact.file for artifact in made)
             self._files.collect()
 
-    def _insist(self, write: Callable[..., Value], *arguments: object) -> Value:
+    def _retry[Value](self, write: Callable[..., Value], *arguments: object) -> Value:
         """Wait out a short outage, rather than throw finished work away."""
         deadline = time.monotonic() + OUTAGE_SECONDS
         while True:

@@ -31,7 +31,7 @@ class Child:
         with far_end:
             try:
                 self._process.start()
-            except (ConnectionError, EOFError):
+            except ConnectionError, EOFError:
                 # It was killed before it had read its arguments.
                 raise ChildProcessError(-signal.SIGKILL) from None
 
@@ -47,7 +47,7 @@ class Child:
         """The next message, or None if none came in time. Raises `ChildProcessError` at exit."""
         try:
             return self._pipe.recv() if self._pipe.poll(timeout) else None
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._process.join()
             raise ChildProcessError(self._process.exitcode) from None
 

@@ -8,7 +8,6 @@ import traceback
 from collections.abc import Iterator
 from multiprocessing import parent_process
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
 import torch
 
@@ -23,7 +22,6 @@ from taskloom.worker.messages import Checkpoint, Finished, Message, Order, Pause
 
 REPORT_SECONDS = 0.5
 CHECKPOINT_SHARE = 0.05
-AnyReport = TypeVar("AnyReport", bound=Report)
 
 
 def report_cuda(pipe: Connection) -> None:
@@ -72,7 +70,7 @@ def _messages(order: Order, pause: threading.Event) -> Iterator[Message]:
     yield Finished(_storable(outcome.result), [(_storable(a.info), a.to_bytes()) for a in made])
 
 
-def _storable(report: AnyReport) -> AnyReport:
+def _storable[AnyReport: Report](report: AnyReport) -> AnyReport:
     """JSON has no NaN. A report that holds one fails this job, not every later listing."""
     return report.model_validate_json(report.model_dump_json())
 

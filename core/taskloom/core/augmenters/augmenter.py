@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from taskloom.core.batch import TaskBatch
 from taskloom.core.episodes.source import Episodes
@@ -8,8 +7,6 @@ from taskloom.core.files import Sections
 from taskloom.core.probe import Probe
 from taskloom.core.randomness import Random
 from taskloom.core.shapes import TaskShape
-
-Spec = TypeVar("Spec")
 
 
 @dataclass(frozen=True)
@@ -20,7 +17,7 @@ class Setting:
     """Of the backbone: a blend may enter before any of them."""
 
 
-class Augmenter(Generic[Spec]):
+class Augmenter[Spec]:
     """Leaves tasks as they are. Subclasses override what they need."""
 
     period = 100

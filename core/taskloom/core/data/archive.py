@@ -156,7 +156,7 @@ def _collect(
             continue
         if first is not image:
             repeats.append(f"{image.path} = {first.path}")
-        grey = grey and (pixels == pixels[..., :1]).all()
+        grey = grey and bool((pixels == pixels[..., :1]).all())
         kept.append(image)
     findings.drop("corrupt", "file", corrupt)
     findings.drop("duplicate across classes", "file", conflicts)

@@ -38,7 +38,7 @@ def encode_inputs(rows: Any, example: Schema) -> Array:
         by_column = zip(columns, zip(*_by_position(rows, columns), strict=True), strict=True)
         x = np.column_stack([_encode_cells(cells, column, reader) for column, cells in by_column])
     if (huge := np.abs(x) > LARGEST).any():
-        row, place = np.argwhere(huge)[0]
+        row, place = np.argwhere(huge)[0].tolist()
         name = quoted(_columns(example)[place].name)
         raise InputError(f"row {row + 1}, column {name}: {x[row, place]} is infinite or too large")
     for place, column in enumerate(example.columns):

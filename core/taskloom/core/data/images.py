@@ -33,7 +33,7 @@ def decode_image(data: bytes, name: str, size: tuple[int, int], limits: Limits) 
             return resized(image, size)
     except Image.DecompressionBombError as error:
         raise LimitError(f"{quoted(name)} has too many pixels: {error}", "file") from None
-    except (LimitError, MemoryError):
+    except LimitError, MemoryError:
         raise
     except Exception:  # Pillow's decoders raise many types on a damaged file.
         return None

@@ -31,7 +31,7 @@ class Written:
     currency: pl.Series
 
     @classmethod
-    def of(cls, cells: pl.Series) -> "Written":
+    def of(cls, cells: pl.Series) -> Written:
         text = cells.str.normalize("NFKC").str.to_lowercase().str.replace("\N{MINUS SIGN}", "-")
         missing = text.str.contains(MISSING) | text.is_in(["none", "missing"])
         text = text.set(missing.fill_null(False), None)

@@ -25,7 +25,7 @@ def hold_out(dataset: Dataset, rows: Array, least: int, random: Random) -> tuple
     """Divide sorted `rows` into a rest and a quarter of each unit, of at least `least` rows."""
     _, starts, sizes = np.unique(dataset.unit[rows], return_index=True, return_counts=True)
     held = np.zeros(len(rows), bool)
-    for start, size in zip(starts, sizes, strict=True):
+    for start, size in zip(starts.tolist(), sizes.tolist(), strict=True):
         held[start + random.numpy.choice(size, max(least, size // 4), replace=False)] = True
     return rows[~held], rows[held]
 
@@ -109,7 +109,7 @@ def distinct(sizes: Array, count: int, rng: np.random.Generator) -> Array:
     if sizes.min() < count:
         order = np.argsort(picks >= sizes[..., None], axis=-1, kind="stable")
         picks = np.take_along_axis(picks, order, -1)
-    return picks
+    return np.asarray(picks)
 
 
 def cycled(rows: Array, available: Array) -> tuple[Array, Array]:

@@ -37,7 +37,7 @@ class Scaling:
     """The target's centre, spread and lowest generated value."""
 
     @classmethod
-    def fit(cls, example: Schema, x: Array, y: Array | None, *, scale: bool = True) -> "Scaling":
+    def fit(cls, example: Schema, x: Array, y: Array | None, *, scale: bool = True) -> Scaling:
         numbers = _numbers(example)
         stride = 1 + len(x) * len(numbers) // FITTED_VALUES
         columns = [_fit_column(x[:, index], stride, scale) for index in numbers]
@@ -49,7 +49,7 @@ class Scaling:
         return cls(example, knee, centre, spread, whole > 0, lowest, binary > 0, np.array(target))
 
     @classmethod
-    def from_tensors(cls, example: Schema, tensors: dict[str, Tensor]) -> "Scaling":
+    def from_tensors(cls, example: Schema, tensors: dict[str, Tensor]) -> Scaling:
         return cls(example, **{name: tensor.numpy() for name, tensor in tensors.items()})
 
     def to_tensors(self) -> dict[str, Tensor]:
@@ -86,7 +86,7 @@ class Scaling:
             numbers[..., self._logged] = _exp(numbers[..., self._logged], self.knee[self._logged])
         numbers = np.maximum(np.where(self.whole, numbers.round(), numbers), self.lowest)
         if not self._categories:
-            return numbers
+            return np.asarray(numbers)
         rows = np.empty((*scaled.shape[:-1], *self.example.shape))
         rows[..., self._numbers] = numbers
         for index, size in self._categories.items():
@@ -94,7 +94,7 @@ class Scaling:
             start += size
         return rows
 
-    def admitting(self, x: Tensor) -> "Scaling":
+    def admitting(self, x: Tensor) -> Scaling:
         """With no rounding or bound that would change the scaled inputs `x[N, features]`."""
         if not (self.whole | self.binary | np.isfinite(self.lowest)).any():
             return self

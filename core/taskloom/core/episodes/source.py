@@ -34,7 +34,7 @@ class Draw:
     def __len__(self) -> int:
         return len(self.units)
 
-    def __getitem__(self, tasks: slice) -> "Draw":
+    def __getitem__(self, tasks: slice) -> Draw:
         rows = self.support[tasks], self.query[tasks], self.fresh[tasks]
         return Draw(self.x, self.y, *rows, self.units[tasks])
 
@@ -51,7 +51,7 @@ class Draw:
         tasks = max(1, VALUES_AT_ONCE // (examples * (self.x[0].numel() + width)))
         return (self[start : start + tasks].batch() for start in range(0, len(self), tasks))
 
-    def encoded(self, encode: Callable[[Tensor], Tensor], width: int) -> "Draw":
+    def encoded(self, encode: Callable[[Tensor], Tensor], width: int) -> Draw:
         """The same episodes over `encode(x[N, ...])`, run once on each row that they use."""
         used, rows = torch.cat([self.support, self.query], 2).unique(return_inverse=True)
         pieces = used.split(max(1, VALUES_AT_ONCE // width))

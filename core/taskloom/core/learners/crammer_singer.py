@@ -23,7 +23,7 @@ HALVINGS = 40
 
 def dual_variables(x: Tensor, y: Tensor, cost: float) -> Tensor:
     """`[T, N, C]` for `x[T, N, F]` and labels that may be soft. Differentiable once, in `x`."""
-    solution: Tensor = _Implicit.apply(x, y, cost)  # type: ignore[no-untyped-call]
+    solution: Tensor = _Implicit.apply(x, y, cost)
     return solution
 
 

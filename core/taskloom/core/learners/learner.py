@@ -37,7 +37,7 @@ class Hooks:
         return gradient
 
     def penalty(
-        self, learner: "Learner", weights: Weights, encoded: TaskBatch, fitted: Weights
+        self, learner: Learner, weights: Weights, encoded: TaskBatch, fitted: Weights
     ) -> Tensor | None:
         """A scalar to add to the outer loss."""
         return None

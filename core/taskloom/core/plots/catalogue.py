@@ -1,7 +1,7 @@
 """The pictures of a job by name, and the tasks that go into each."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -15,10 +15,10 @@ from taskloom.spec.experiment import Experiment
 from taskloom.spec.methods import Pretrained
 from taskloom.spec.results import Result
 from taskloom.spec.tasks import Tasks
-
-if TYPE_CHECKING:
-    from taskloom.core.model import Model
-    from taskloom.core.upsampler import Upsampler
+lazy from taskloom.core.episodes.sides import has_test_side
+lazy from taskloom.core.held_out import needs_test_dataset, sample_tasks
+lazy from taskloom.core.model import Model
+lazy from taskloom.core.upsampler import Upsampler
 
 DENSE_ROWS = 60
 MAP_POINTS = 100
@@ -33,8 +33,8 @@ class Subject:
     spec: Experiment
     dataset: Dataset | None = None
     result: Result | None = None
-    model: "Model | None" = None
-    upsampler: "Upsampler | None" = None
+    model: Model | None = None
+    upsampler: Upsampler | None = None
 
 
 def available(subject: Subject) -> list[str]:
@@ -68,7 +68,7 @@ def _obstacles(subject: Subject) -> dict[str, str | None]:
     }
 
 
-def _tasks(subject: Subject, upsampler: "Upsampler", seed: int, stray: float) -> bytes:
+def _tasks(subject: Subject, upsampler: Upsampler, seed: int, stray: float) -> bytes:
     example, backbone = upsampler.info.example, subject.spec.backbone
     count = CANDIDATES if marks.is_curve(example) else PANELS
     if isinstance(backbone, Pretrained):
@@ -79,7 +79,7 @@ def _tasks(subject: Subject, upsampler: "Upsampler", seed: int, stray: float) ->
     return tasks_picture(real, _generated(upsampler, real, len(real), seed, stray), example)
 
 
-def _map(subject: Subject, upsampler: "Upsampler", seed: int, stray: float) -> bytes:
+def _map(subject: Subject, upsampler: Upsampler, seed: int, stray: float) -> bytes:
     count, size = max(2, MAP_POINTS // (upsampler.info.ways or 1)), _size_for(subject, upsampler)
     training = _real(subject, "train", count, seed, size)
     held_out = _real(subject, "test", count, seed, size)
@@ -87,7 +87,7 @@ def _map(subject: Subject, upsampler: "Upsampler", seed: int, stray: float) -> b
     return map_picture(training, held_out, generated, upsampler.info.example)
 
 
-def _fit(subject: Subject, model: "Model", seed: int) -> bytes:
+def _fit(subject: Subject, model: Model, seed: int) -> bytes:
     example, size = model.info.example, _dense(subject)
     if ways := subject.spec.episode.ways:
         size["ways"] = min(ways, FIT_CLASSES)
@@ -97,7 +97,7 @@ def _fit(subject: Subject, model: "Model", seed: int) -> bytes:
     return fit_picture(_real(subject, "test", count, seed, size), model.answer, example)
 
 
-def _size_for(subject: Subject, upsampler: "Upsampler") -> dict[str, int]:
+def _size_for(subject: Subject, upsampler: Upsampler) -> dict[str, int]:
     return {} if upsampler.info.fixed_size else _dense(subject)
 
 
@@ -118,9 +118,6 @@ def _brief(subject: Subject) -> dict[str, int]:
 def _real(
     subject: Subject, side: Literal["train", "test"], count: int, seed: int, size: dict[str, int]
 ) -> Tasks:
-    # Imported here, as it loads torch, which pictures of plain tasks and scores do without.
-    from taskloom.core.episodes.sides import has_test_side
-    from taskloom.core.held_out import needs_test_dataset, sample_tasks
 
     episode = subject.spec.episode.model_copy(update=size)
     spec = subject.spec.model_copy(update={"episode": episode})
@@ -130,6 +127,6 @@ def _real(
     return sample_tasks(spec, subject.dataset, side, count, seed)
 
 
-def _generated(upsampler: "Upsampler", real: Tasks, count: int, seed: int, stray: float) -> Tasks:
+def _generated(upsampler: Upsampler, real: Tasks, count: int, seed: int, stray: float) -> Tasks:
     queries = None if upsampler.info.ways else real.query_y.shape[1]
     return upsampler.upsample(real, count, seed, queries=queries, stray=stray)

@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
@@ -22,12 +22,11 @@ WIDTH = 10
 # Used, where installed, for scripts that matplotlib's own font lacks.
 OTHER_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
 
-Arguments = ParamSpec("Arguments")
 # matplotlib's settings are global to the process.
 _drawing = threading.Lock()
 
 
-def picture(build: Callable[Arguments, Figure]) -> Callable[Arguments, bytes]:
+def picture[**Arguments](build: Callable[Arguments, Figure]) -> Callable[Arguments, bytes]:
     """Makes a function that builds a figure give PNG bytes, from any thread."""
 
     @wraps(build)

@@ -1,13 +1,9 @@
-from typing import Generic, TypeVar
-
 from taskloom.core.backbones import Backbone
 from taskloom.core.learners.learner import Hooks
 from taskloom.core.randomness import Random
 
-Spec = TypeVar("Spec")
 
-
-class Regularizer(Hooks, Generic[Spec]):
+class Regularizer[Spec](Hooks):
     """`noise` is None outside meta-training, where every hook must be deterministic."""
 
     def __init__(self, spec: Spec, backbone: Backbone, noise: Random | None) -> None:

@@ -23,7 +23,7 @@ class Geometry:
         self.support, self.query, self.squares, self.y = support, query, squares, y
 
     @classmethod
-    def of(cls, batch: TaskBatch) -> "Geometry":
+    def of(cls, batch: TaskBatch) -> Geometry:
         support, query = batch.support.x.flatten(2), batch.query.x.flatten(2)
         width = support.shape[-1]
         squares = torch.linalg.vector_norm(query, dim=-1, keepdim=True).square()

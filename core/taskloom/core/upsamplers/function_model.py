@@ -48,7 +48,7 @@ class Family(NamedTuple):
     noise: Tensor
 
     @classmethod
-    def at(cls, weights: Weights, x: Tensor) -> "Family":
+    def at(cls, weights: Weights, x: Tensor) -> Family:
         mean, basis, noise = network(weights, "family", x).split([1, RANK, 1], -1)
         return cls(mean, basis, LEAST_NOISE + torch.nn.functional.softplus(noise))
 

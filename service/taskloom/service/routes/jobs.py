@@ -26,6 +26,7 @@ from taskloom.spec.resources import JSON, YAML, Id, JobResource, Page, Side, Sta
 from taskloom.store import jobs, tables
 from taskloom.store.errors import OUTAGES
 from taskloom.store.store import Store
+lazy from taskloom.core.held_out import sample_tasks
 
 log = structlog.get_logger()
 router = APIRouter(tags=["jobs"])
@@ -123,7 +124,6 @@ def _sample(store: Store, id: str, side: Side, count: int, seed: int, media_type
     size = (episode.ways or 1) * (episode.shots + episode.queries)
     task_bytes = size * task_bodies.example_bytes(example, media_type)
     task_bodies.check_count(count, task_bytes, store.settings)
-    from taskloom.core.held_out import sample_tasks  # It imports torch.
 
     test_dataset = readings.load(store, plan.test_file) if side == "test" else None
     tasks = sample_tasks(plan.spec, dataset, side, count, seed, test_dataset)
