@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -55,15 +56,29 @@ def test_run_gives_the_servers_result_and_files_that_work(
         assert Image.open(tmp_path / "out" / f"{name}.png").width > 300
     assert len(json.loads(taskloom("upsample out/upsampler.safetensors --count 3"))["tasks"]) == 3
     assert len(rows_of(taskloom("predict out/model.safetensors", assays_csv, assays_csv))) == 500
-    assert json.loads(taskloom("run out/spec.json --json"))["mean"] == result["mean"]
+
+
+def test_a_written_spec_runs_again_from_another_folder(
+    taskloom, spec_file, assays_csv, tmp_path, monkeypatch
+):
+    (tmp_path / "near.csv").write_bytes(assays_csv.read_bytes())
+    spec_file(TINY | {"data": {"path": "near.csv", "task": "assay", "target": "response"}})
+    result = json.loads(taskloom("run --json --out out spec.yaml"))
+    monkeypatch.chdir(tmp_path / "out")
+    assert json.loads(taskloom("run spec.json --json")) == result
+
+
+def test_the_version_is_shown(taskloom):
+    assert taskloom("--version") == f"taskloom {version('taskloom')}\n"
 
 
 def test_submit_shows_the_result_beside_its_baselines(taskloom, server, spec_file):
-    printed = taskloom("submit", spec_file(TINY))
+    printed = taskloom("submit", spec_file(TINY | {"name": "plate 7"}))
     job = server.get(f"/jobs/{printed.split()[1]}")
     for expected in (job["model"], job["result"]["verdict"], "\nsupport mean ", "\nridge "):
         assert expected in printed
     assert job["id"] in taskloom("jobs list")
+    assert "plate 7" in taskloom("jobs list") and "plate 7" in taskloom("models list")
     assert json.loads(taskloom("jobs show --json", job["id"])) == job
     assert json.loads(taskloom("jobs events", job["id"]).splitlines()[-1])["state"] == "succeeded"
 
@@ -92,6 +107,7 @@ def test_a_comparison_is_the_same_here_and_on_the_server(taskloom, spec_file, tm
         served["differences"]["maml"]["mean"], rel=1e-3
     )
     assert Image.open(tmp_path / "out/differences.png").width > 300
+    assert (tmp_path / "out/2-maml/seed-0/model.safetensors").exists()
     assert "[plain], maml" in taskloom("comparisons list")
 
 

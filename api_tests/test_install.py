@@ -103,7 +103,7 @@ def test_the_demo_runs_and_leaves_no_process(source, request, tmp_path):
     printed = run(
         programs / "taskloom", "demo", "--steps", "40", cwd=tmp_path, **untouchable
     ).stdout
-    assert re.search(r"^learner +\d\S* ± \d", printed, re.MULTILINE)
+    assert re.search(r"^learner +\d\S* \(\d\S* to \d", printed, re.MULTILINE)
     assert Image.open(tmp_path / "out/demo.png").width > 300
     assert not (tmp_path / "mine").exists()
     ours = [p for p in psutil.process_iter(["cmdline"]) if str(programs) in str(p.info["cmdline"])]

@@ -1,6 +1,6 @@
 # taskloom compare examples/does_it_help.yaml
 base:
-  data: {builtin: sine, tasks: 12}
+  data: {builtin: sine, split: {train: 9, validation: 3}}
   episode: {shots: 10}
 variants:
   real tasks alone: {augment: {kind: none}}

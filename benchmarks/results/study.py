@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from taskloom.core.comparison import compare
 from taskloom.core.data import read_dataset
 from taskloom.core.planning import resolve
 from taskloom.core.run import Run
+from taskloom.core.scoring.comparison import compare
 from taskloom.spec.base import overlay
 from taskloom.spec.data import Roles
 from taskloom.spec.experiment import Experiment

@@ -7,14 +7,14 @@ import torch
 
 from benchmarks.peers import literal_residual, tasks
 from benchmarks.speed.measuring import repeated
-from taskloom.core.augmenters.augmenter import Setting
-from taskloom.core.augmenters.upsampling import Upsampling
 from taskloom.core.data import Dataset
-from taskloom.core.episodes.sides import Sides
-from taskloom.core.machine import tuned_for
+from taskloom.core.episodes.splits import Splits
+from taskloom.core.methods.augmenters.augmenter import Setting
+from taskloom.core.methods.augmenters.upsampling import Upsampling
 from taskloom.core.planning import resolve
-from taskloom.core.randomness import Random
 from taskloom.core.run import Run
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.training.machine import tuned_for
 from taskloom.spec.base import overlay
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.experiment import Experiment
@@ -30,9 +30,9 @@ def classes(size):
         columns = [Column(name=f"x{index}") for index in range(TABLE_COLUMNS)]
     else:
         x, columns = np.concatenate(tasks.images(size)), []
-    example = Schema(problem="classification", shape=x.shape[1:], columns=columns)
+    schema = Schema(problem="classification", shape=x.shape[1:], columns=columns)
     units = np.arange(tasks.CLASSES)
-    return Dataset(example, x, None, units.repeat(tasks.EACH), [str(unit) for unit in units])
+    return Dataset(schema, x, None, units.repeat(tasks.EACH), [str(unit) for unit in units])
 
 
 def prepared(spec, size):
@@ -81,13 +81,16 @@ def svm_head(solver):
 def upsampling(work, spec, size):
     """One update on the EMD, or two tasks generated from one."""
     experiment, dataset = prepared(spec, size)
-    sides, random = Sides(resolve(experiment, dataset), dataset), Random(0)
-    augmenter = Upsampling(sides.spec.augment, Setting(sides.shape, sides.train, 4))
-    with tuned_for(sides.spec):
-        list(augmenter.prepare(sides.validation, random))
+    known, random = Splits(resolve(experiment, dataset), dataset).known, Random(0)
+    augmenter = Upsampling(known.spec.augment, Setting(known.shape, known.train, 4))
+    with tuned_for(known.spec):
+        list(augmenter.prepare(known.validation, random))
         if work == "update":
             yield from repeated(augmenter.update, None, random)
-        patch, weights = sides.train.sample(1, sides.shape.size, random), augmenter.descent.weights
+        patch, weights = (
+            known.train.sample(1, known.shape.size, random),
+            augmenter.optimizer.weights,
+        )
         generate = torch.no_grad(augmenter.generator.generate)
         yield from repeated(generate, weights, patch, 2, patch.size, 1.0, random)
 

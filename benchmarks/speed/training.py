@@ -66,7 +66,7 @@ def images(bench):
 def svm(bench):
     ours, theirs = (
         bench("speed.cases:svm_head", solver=solver)
-        for solver in ("taskloom.core.learners.crammer_singer", "benchmarks.peers.qpth_svm")
+        for solver in ("taskloom.core.methods.learners.crammer_singer", "benchmarks.peers.qpth_svm")
     )
     yield beside("SVM head, forward and backward", ours, "qpth", theirs, 5)
 

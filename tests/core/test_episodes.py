@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from taskloom.core.data import from_tasks
+from taskloom.core.episodes.real_tasks import sample_tasks
 from taskloom.core.episodes.rows import distinct
-from taskloom.core.episodes.scaling import Scaling
-from taskloom.core.episodes.sides import Sides
-from taskloom.core.held_out import sample_tasks
-from taskloom.core.randomness import Random
-from taskloom.core.shapes import Size
+from taskloom.core.episodes.splits import Splits
+from taskloom.core.features.scaling import Scaling
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.tasks import Examples, Task
 from tests.core.samples import blobs, lines, resolved
@@ -29,14 +29,14 @@ def test_every_ordered_choice_is_equally_likely():
 @given(st.lists(st.integers(4, 40), min_size=10, max_size=14))
 def test_unequal_tasks_never_query_their_support(sizes):
     dataset = lines(sizes)
-    train = Sides(resolved(dataset, episode={"shots": 3}), dataset).train
+    train = Splits(resolved(dataset, episode={"shots": 3}), dataset).known.train
     draw = train.draw(30, Size(1, 3, 12), Random(0))
-    for support, query, fresh, unit in zip(
-        draw.support[:, 0], draw.query[:, 0], draw.fresh[:, 0], draw.units[:, 0], strict=True
+    for support, query, mask, unit in zip(
+        draw.support[:, 0], draw.query[:, 0], draw.mask[:, 0], draw.units[:, 0], strict=True
     ):
-        used = [*support.tolist(), *query[fresh].tolist()]
+        used = [*support.tolist(), *query[mask].tolist()]
         assert len(set(used)) == len(used) == min(15, train.sizes[unit])
-        assert set(query.tolist()) == set(query[fresh].tolist())
+        assert set(query.tolist()) == set(query[mask].tolist())
         assert all(0 <= row - train.starts[unit] < train.sizes[unit] for row in used)
 
 
@@ -59,9 +59,9 @@ def test_domain_shift_draws_the_query_from_a_domain_that_the_support_lacks():
 
 def test_without_validation_classes_no_example_is_on_both_sides():
     dataset = blobs([30] * 4)
-    sides = Sides(resolved(dataset), dataset)
+    known = Splits(resolved(dataset), dataset).known
     train, validation = (
-        {tuple(row.tolist()) for row in s.x} for s in (sides.train, sides.validation)
+        {tuple(row.tolist()) for row in s.x} for s in (known.train, known.validation)
     )
     assert len(train) + len(validation) == len(train | validation) == 60
 
@@ -71,7 +71,7 @@ def test_scaling_ignores_held_out_tasks():
     spec = resolved(dataset)
     held_out = ~np.isin(np.array(dataset.unit_names)[dataset.unit], spec.data.split.train)
     moved = replace(dataset, x=dataset.x + 1e6 * held_out[:, None], y=dataset.y + 1e6 * held_out)
-    first, second = (Sides(spec, each).scaling.to_tensors() for each in (dataset, moved))
+    first, second = (Splits(spec, each).coding.state() for each in (dataset, moved))
     assert all(torch.equal(first[name], second[name]) for name in first)
 
 
@@ -83,7 +83,9 @@ def test_scaling_returns_every_kind_of_column_to_the_users_units():
     )
     columns = [Column(name=name) for name in "abcde"]
     columns[1] = Column(name="b", kind="category", categories=["p", "q", "r"])
-    scaling = Scaling.fit(Schema(problem="classification", shape=[5], columns=columns), x, None)
+    scaling = Scaling.fit(
+        Schema(problem="classification", shape=[5], columns=columns), x, scale=True
+    )
     scaled = scaling.inputs(x)
     assert scaled.shape == (300, 7)
     assert scaled.abs().max() < 5
@@ -111,8 +113,8 @@ def test_uploaded_tasks_keep_their_own_classes():
     labels = np.arange(20) % 2
     sides_of = (Examples(np.full((20, 1), float(task)), labels) for task in range(40))
     dataset = from_tasks([Task(side, side) for side in sides_of], "classification")
-    sides = Sides(resolved(dataset), dataset)
-    assert sides.shape.size.ways == 2
-    x = sides.train.sample(200, sides.shape.size, Random(0)).pooled().x
+    known = Splits(resolved(dataset), dataset).known
+    assert known.shape.size.ways == 2
+    x = known.train.sample(200, known.shape.size, Random(0)).pooled().x
     assert (x == x[:, :1]).all()
     assert len(x.unique()) == 24

@@ -40,6 +40,24 @@ def test_counts_fractions_and_names(split, counts):
     assert [len(side) for side in sides(resolved(lines(), data={"split": split}))] == counts
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("sizes", [(20, 6, 4), (3, 3, 24), (12, 10, 8)])
+def test_three_unequal_groups_give_a_working_split(sizes, seed):
+    groups = [f"g{index}" for index, size in enumerate(sizes) for _ in range(size)]
+    train, validation, test = sides(resolved(lines(groups=groups), seed=seed))
+    assert len(train) == max(sizes)
+    assert sorted(map(len, (validation, test))) == sorted(sizes)[:2]
+
+
+@pytest.mark.parametrize("dataset", [lines(), blobs()])
+def test_a_training_share_of_one_takes_every_unit_and_gives_no_score(dataset):
+    run = quick_run(dataset, data={"split": {"train": 1.0}})
+    assert sides(run.spec) == (dataset.unit_names, [], [])
+    outcome = run.outcome()
+    assert outcome.model and outcome.result.mean is None
+    assert "no score" in outcome.result.verdict
+
+
 def test_the_split_follows_the_seed_and_not_the_method():
     first = sides(resolved(lines()))
     assert first == sides(resolved(lines(), learner={"kind": "maml"}, augment={"kind": "none"}))

@@ -3,12 +3,10 @@
 import pytest
 import torch
 
-from taskloom.core.batch import TaskBatch
-from taskloom.core.episodes.sides import Sides
-from taskloom.core.randomness import Random
-from taskloom.core.scoring import baselines
-from taskloom.core.scoring.evaluation import validation_draw
-from taskloom.core.scoring.quality import assess
+from taskloom.core.episodes.splits import Splits
+from taskloom.core.scoring.quality import assess, judge_for
+from taskloom.core.tensors.batch import TaskBatch
+from taskloom.core.tensors.randomness import Random
 from tests.core.samples import blobs, pictures, resolved
 
 COUNT = 60
@@ -17,16 +15,18 @@ SPLIT = {"train": 60, "validation": 60, "test": 60}
 
 class Bench:
     def __init__(self, dataset):
-        sides = Sides(resolved(dataset, data={"split": SPLIT}, evaluate={"episodes": 50}), dataset)
-        tuned = baselines.tune(validation_draw(sides))
-        self.judge = tuned.get("gaussian_process") or tuned["nearest_mean"]
+        splits = Splits(
+            resolved(dataset, data={"split": SPLIT}, evaluate={"episodes": 50}), dataset
+        )
+        known = splits.known
+        self.problem, self.judge = known.problem, judge_for(known)
         self.training, self.fresh, self.held_out = (
-            side.sample(COUNT, sides.shape.size, Random(0))
-            for side in (sides.train, sides.validation, sides.test)
+            side.sample(COUNT, known.shape.size, Random(0))
+            for side in (known.train, known.validation, splits.episodes("test", known.coding))
         )
 
     def score(self, generated):
-        return assess(generated, self.training, self.held_out, self.judge)
+        return assess(generated, self.training, self.held_out, self.problem, self.judge)
 
     def with_values(self, change):
         """Real tasks whose targets, or for classes whose inputs, are changed."""

@@ -1,10 +1,14 @@
 from dataclasses import replace
+from importlib.metadata import version
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import torch
 
+from taskloom.core.episodes.splits import Splits
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
 from taskloom.spec.errors import DivergedError
 from tests.core.samples import blobs, lines, pictures, quick_run
 
@@ -135,3 +139,25 @@ def test_a_test_side_with_few_shared_domains_is_assessed_at_its_own_ways():
     data = {"split": {"test": dataset.unit_names[20:]}}
     run = quick_run(dataset, data=data, episode={"domain_shift": True}, evaluate={"ways": 2})
     assert run.outcome().result.quality
+
+
+def test_a_result_records_its_version_its_data_and_further_figures():
+    dataset = lines()
+    run = quick_run(dataset, name="plate 7")
+    outcome, changed = run.outcome(), quick_run(replace(dataset, y=dataset.y + 1)).outcome().result
+    result = outcome.result
+    assert outcome.model.info.name == outcome.upsampler.info.name == "plate 7"
+    assert result.version == version("taskloom")
+    assert lines().digest() == result.data_hash != changed.data_hash
+    assert result.metrics["rmse"] ** 2 == pytest.approx(result.mean)
+    assert 0.8 < result.metrics["r2"] < 1 and 0.8 < result.metrics["spearman"] < 1
+
+
+def test_the_score_is_that_of_the_answers_that_users_get():
+    dataset = lines()
+    run = quick_run(dataset, evaluate={"queries": 20})
+    outcome, errors = run.outcome(), []
+    draw = Splits(run.spec, dataset).test.draw(40, Size(1, 10, 20), Random(0, "test episodes"))
+    for support_x, support_y, x, y in zip(*(t.numpy() for t in draw.batch().tensors), strict=True):
+        errors.append((outcome.model.predict(support_x, support_y, x).y - y[:, 0]) ** 2)
+    assert outcome.result.mean == pytest.approx(np.mean(errors), rel=1e-4)

@@ -5,12 +5,12 @@ import pytest
 import torch
 
 from taskloom.core.adversary import Adversary
-from taskloom.core.episodes.sides import Sides
-from taskloom.core.held_out import sample_tasks
-from taskloom.core.randomness import Random
+from taskloom.core.episodes.real_tasks import sample_tasks
+from taskloom.core.episodes.splits import Splits
+from taskloom.core.methods.generators import build_generator
+from taskloom.core.methods.generators.inputs import draw_inputs, fit_inputs
+from taskloom.core.tensors.randomness import Random
 from taskloom.core.upsampler import Upsampler
-from taskloom.core.upsamplers import build_generator
-from taskloom.core.upsamplers.inputs import draw_inputs, fit_inputs
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Examples, Task
 from tests.core.samples import blobs, lines, pictures, quick_run, resolved
@@ -125,9 +125,9 @@ def test_a_bad_request_names_its_field(fitted, kind, change, options, field):
 def test_a_mirror_varies_examples_only_where_it_keeps_the_class(mirrored):
     dataset = pictures(classes=20, each=40, mirrored=mirrored)
     spec = resolved(dataset)
-    sides = Sides(spec, dataset)
-    generator = build_generator(spec.augment, sides.shape)
-    list(generator.fit(sides.train, sides.validation, Random(0)))
+    known = Splits(spec, dataset).known
+    generator = build_generator(spec.augment, known.shape)
+    list(generator.fit(known.train, known.validation, Random(0)))
     assert generator.fitted["symmetries"].tolist() == [0, mirrored]
 
 
@@ -153,6 +153,22 @@ def test_an_adversary_finds_what_your_own_learner_is_bad_at_and_leaves_it_alone(
 
     assert late_loss("atu") > 1.15 * late_loss("tu")
     assert guess.grad is None
+
+
+def test_an_adversary_heeds_the_similarity_of_your_gradients():
+    line = torch.tensor([1000.0, 2.0], requires_grad=True)
+
+    def loss(tasks):
+        guess = line[0] + line[1] * (tasks.query_x[..., 0] - 500)
+        return (guess - tasks.query_y).square().mean()
+
+    def drawn(weight):
+        augment = {"warmup": 50, "every": 1, "loss_weight": 0, "similarity_weight": weight}
+        adversary = Adversary(lines(), augment=augment)
+        return [adversary.sample(8, loss).query_y for _ in range(4)][-1]
+
+    assert (drawn(10) - drawn(0)).abs().max() > 0.1
+    assert line.grad is None
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -21,7 +21,7 @@ def test_regression_tasks_of_unequal_size(read):
     upload = read(wire.to_safetensors([task([0.5], [1.5]), task([2.5, 3], [4])]), "t.safetensors")
     assert upload.dataset.y.tolist() == [0.5, 1.5, 2.5, 3, 4]
     assert upload.summary.sizes == {"0": 2, "1": 3}
-    assert [column.name for column in upload.dataset.example.columns] == ["x1", "x2"]
+    assert [column.name for column in upload.dataset.schema.columns] == ["x1", "x2"]
 
 
 def test_a_stated_problem_overrides_the_type_of_y(read):

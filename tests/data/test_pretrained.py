@@ -7,8 +7,8 @@ import torch
 import transformers
 from PIL import Image
 
-from taskloom.core import pretrained
 from taskloom.core.data import Dataset
+from taskloom.core.features import featuriser_for
 from taskloom.spec.data import Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.methods import Pretrained
@@ -25,35 +25,39 @@ DATASET = Dataset(
 )
 
 
+def embed(images, spec):
+    return featuriser_for(DATASET.schema, spec)(images)
+
+
 def test_features_match_the_models_own_pipeline():
     processor = transformers.BitImageProcessorPil.from_pretrained(
         SPEC.model, size={"shortest_edge": 56}, do_center_crop=False
     )
     network = transformers.AutoModel.from_pretrained(SPEC.model)
     expected = network(**processor(list(IMAGES), return_tensors="pt")).pooler_output
-    features = torch.from_numpy(pretrained.embed(IMAGES, SPEC))
+    features = torch.from_numpy(embed(IMAGES, SPEC))
     torch.testing.assert_close(features, expected, atol=1e-3, rtol=0)
 
 
 def test_features_ignore_the_batch_and_grey_is_rgb():
-    np.testing.assert_equal(
-        pretrained.embed(IMAGES[2:3], SPEC), pretrained.embed(IMAGES, SPEC)[2:3]
-    )
+    np.testing.assert_equal(embed(IMAGES[2:3], SPEC), embed(IMAGES, SPEC)[2:3])
     grey = IMAGES[:1, ..., :1]
-    np.testing.assert_allclose(
-        pretrained.embed(grey, SPEC), pretrained.embed(grey.repeat(3, -1), SPEC), atol=1e-3
-    )
+    np.testing.assert_allclose(embed(grey, SPEC), embed(grey.repeat(3, -1), SPEC), atol=1e-3)
 
 
 def test_only_what_is_new_is_computed(tmp_path):
-    def computed(dataset, spec=SPEC):
-        return len(list(pretrained.embedding(dataset, spec, tmp_path)))
+    def work(dataset, spec=SPEC):
+        return featuriser_for(dataset.schema, spec).dataset(dataset, tmp_path, "cpu")
+
+    def computed(*arguments):
+        return len(list(work(*arguments)))
 
     assert computed(DATASET) == 4
-    assert computed(DATASET) == 0
-    table = pretrained.embed_dataset(DATASET, SPEC, tmp_path)
-    np.testing.assert_equal(table.x, pretrained.embed(IMAGES, SPEC))
-    assert table.example.shape == [384]
+    with pytest.raises(StopIteration) as at_once:
+        next(work(DATASET))
+    table = at_once.value.value
+    np.testing.assert_equal(table.x, embed(IMAGES, SPEC))
+    assert table.schema.shape == [384]
 
     next(tmp_path.rglob("*.safetensors")).write_bytes(b"damaged")
     assert computed(DATASET) == 2
@@ -67,10 +71,10 @@ def test_pickled_weights_are_refused(tmp_path):
     transformers.BitImageProcessorPil().save_pretrained(tmp_path)
     torch.save(transformers.Dinov2Model(config).state_dict(), tmp_path / "pytorch_model.bin")
     with pytest.raises(InputError, match="safetensors weights"):
-        pretrained.embed(IMAGES, Pretrained(kind="pretrained", model=str(tmp_path)))
+        embed(IMAGES, Pretrained(kind="pretrained", model=str(tmp_path)))
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match="pretrained extra"):
-        pretrained.embed(IMAGES, Pretrained(kind="pretrained", model="not/loaded-yet"))
+        embed(IMAGES, Pretrained(kind="pretrained", model="not/loaded-yet"))

@@ -83,7 +83,7 @@ def test_a_resaved_table_reads_as_the_clean_one(read, form):
     assert dataset.y.tolist() == [1250.5, -2, 3, 4.75]
     assert dataset.x[:, 0].tolist() == [0.5, 1.5, 0.25, 2]
     assert dataset.x[:, 1].tolist() == [(day - date(1970, 1, 1)).days for day in DAYS]
-    assert [(c.name, c.kind) for c in dataset.example.columns] == [
+    assert [(c.name, c.kind) for c in dataset.schema.columns] == [
         ("dose", "number"),
         ("day", "date"),
     ]

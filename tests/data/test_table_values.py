@@ -75,7 +75,7 @@ def test_other_columns_settle_the_decimal_mark(read):
 def test_bounds_and_missing_cells_are_reported(read):
     upload = read(table(x=[1, "", 3, 4], z=[7] * 4, y=[1, 2, ">10", 4]))
     assert upload.dataset.y.tolist() == [1, 2, 10, 4]
-    assert [column.missing for column in upload.dataset.example.columns] == [1, 0]
+    assert [column.missing for column in upload.dataset.schema.columns] == [1, 0]
     assert upload.warnings == [
         "Column 'y', row 4: '>10' and its like are read as the bound itself.",
         "Column 'x' has 1 missing cell, kept as missing: row 3.",
@@ -91,7 +91,7 @@ def test_categories(read):
             genes=["AABB", "aabb", "AaBb", "AABB", "aabb", "aabb"],
         )
     )
-    solvent, answer, genes = upload.dataset.example.columns
+    solvent, answer, genes = upload.dataset.schema.columns
     assert answer.categories == ["maybe", "no", "yes"]
     assert solvent.categories == ["None", "oil", "water"]
     assert genes.categories == ["AABB", "AaBb", "aabb"]
@@ -119,9 +119,9 @@ def test_columns_that_identify_rows_are_left_out_unless_chosen(read):
         x=[row % 5 for row in range(count)],
     )
     upload = read(content)
-    assert [column.name for column in upload.dataset.example.columns] == ["x"]
+    assert [column.name for column in upload.dataset.schema.columns] == ["x"]
     assert sum(warning.startswith("Left out column") for warning in upload.warnings) == 5
-    chosen = read(content, features=["X", "well", "sampleID"]).dataset.example.columns
+    chosen = read(content, features=["X", "well", "sampleID"]).dataset.schema.columns
     assert [column.name for column in chosen] == ["x", "well", "sampleID"]
 
 

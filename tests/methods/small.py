@@ -5,17 +5,17 @@ from functools import cache
 import numpy as np
 import torch
 
-from taskloom.core.assembly import build_learner
-from taskloom.core.augmenters import AUGMENTERS
-from taskloom.core.augmenters.augmenter import Setting
-from taskloom.core.backbones import build_backbone
-from taskloom.core.batch import TaskBatch
 from taskloom.core.data.dataset import Dataset
-from taskloom.core.episodes.sides import Sides
+from taskloom.core.episodes.splits import Splits
+from taskloom.core.methods.assembly import build_learner
+from taskloom.core.methods.augmenters import AUGMENTERS
+from taskloom.core.methods.augmenters.augmenter import Setting
+from taskloom.core.methods.backbones import build_backbone
+from taskloom.core.methods.probe import LearnerProbe
 from taskloom.core.planning import resolve
-from taskloom.core.probe import LearnerProbe
-from taskloom.core.randomness import Random
-from taskloom.core.trainer import Trainer
+from taskloom.core.tensors.batch import TaskBatch
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.training.trainer import Trainer
 from taskloom.spec.base import overlay
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.experiment import Experiment
@@ -81,21 +81,20 @@ def spec_of(form, learner="r2d2", augment="none", regularizer=None, **changes):
 class Small:
     def __init__(self, form, *methods, **changes):
         self.spec = spec = spec_of(form, *methods, **changes)
-        self.sides = sides = Sides(spec, dataset_of(form))
-        self.learner = build_learner(spec.network(), sides.shape)
-        stages = len(build_backbone(spec.backbone, sides.shape.inputs).channels)
-        setting = Setting(sides.shape, sides.train, stages)
+        self.known = known = Splits(spec, dataset_of(form)).known
+        self.learner = build_learner(spec.network(), known.shape)
+        stages = len(build_backbone(spec.backbone, known.shape.inputs).channels)
+        setting = Setting(known.shape, known.train, stages)
         self.augmenter = AUGMENTERS[spec.augment.kind](spec.augment, setting)
-        list(self.augmenter.prepare(sides.validation, Random(0)))
+        list(self.augmenter.prepare(known.validation, Random(0)))
         self.weights = self.learner.initial(Random(0))
         self.probe = LearnerProbe(self.learner, self.weights)
 
     def tasks(self, count=2, seed=0):
-        return self.sides.train.sample(count, self.sides.shape.size, Random(seed))
+        return self.known.train.sample(count, self.known.shape.size, Random(seed))
 
     def trainer(self):
-        validation = self.sides.validation.draw(4, self.sides.shape.size, Random(0))
-        return Trainer(self.sides, self.augmenter, validation)
+        return Trainer(self.known, self.augmenter)
 
     def in_float64(self):
         """Weights, moved off their zeros, and tasks."""

@@ -3,9 +3,9 @@ from itertools import permutations
 import pytest
 import torch
 
-from taskloom.core.emd import emd
-from taskloom.core.probe import LearnerProbe, hardness
-from taskloom.core.randomness import Random
+from taskloom.core.methods.probe import LearnerProbe, hardness
+from taskloom.core.tensors.emd import emd
+from taskloom.core.tensors.randomness import Random
 from taskloom.spec.methods import Atu
 from tests.methods.small import Small, gradients
 
@@ -34,12 +34,12 @@ def test_emd_and_its_gradient_match_brute_force(size):
 def off_the_start(small):
     """A steering network starts where its EMD is least."""
     random = Random(1)
-    weights = small.augmenter.descent.weights
+    weights = small.augmenter.optimizer.weights
     return {name: each + 0.02 * random.normal(*each.shape) for name, each in weights.items()}
 
 
 def proposal(small, weights):
-    return small.augmenter.generator.propose(weights, small.sides.train, Random(2))
+    return small.augmenter.generator.propose(weights, small.known.train, Random(2))
 
 
 def assert_moves(loss_of, weights, *, downhill=True):
@@ -95,9 +95,9 @@ def test_no_term_reaches_the_learner_and_the_learner_never_reaches_the_upsampler
         return augmenter.loss(own, LearnerProbe(small.learner, weights), random)
 
     assert not any(each.any() for each in gradients(atu_loss, small.weights).values())
-    before = augmenter.descent.adam.weights
+    before = augmenter.optimizer.adam.weights
     augmenter.learn(small.probe, random)
-    assert not augmenter.descent.adam.weights.equal(before)
+    assert not augmenter.optimizer.adam.weights.equal(before)
     assert not any(t.requires_grad for t in augmenter(small.tasks(4), small.probe, random).tensors)
 
 
@@ -108,7 +108,7 @@ def test_the_adversarial_loss_is_equation_4(similarity):
     task = tasks[:1]
 
     def error(at, examples):
-        return (small.learner.predict(at, {}, examples) - examples.y).square().mean()
+        return (small.learner.predict(at, {}, examples).outputs - examples.y).square().mean()
 
     slopes = [gradients(lambda at, e=e: error(at, e), weights) for e in (task.support, task.query)]
     adapted = {name: weight - 0.1 * slopes[0][name] for name, weight in weights.items()}

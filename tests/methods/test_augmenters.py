@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from taskloom.core.augmenters import meta_maxup
-from taskloom.core.augmenters.mlti import pair_classes
-from taskloom.core.batch import ExampleBatch, TaskBatch
-from taskloom.core.probe import Probe
-from taskloom.core.randomness import Random
+from taskloom.core.methods.augmenters import meta_maxup
+from taskloom.core.methods.augmenters.mlti import pair_classes
+from taskloom.core.methods.probe import Probe
+from taskloom.core.tensors.batch import ExampleBatch, TaskBatch
+from taskloom.core.tensors.randomness import Random
 from tests.methods.small import Small
 
 
@@ -17,7 +17,7 @@ def augmented(small, count=8, seed=0):
 
 def look_up(small, x):
     """The row of the training side that each example is."""
-    return torch.cdist(x, small.sides.train.x).argmin(-1)
+    return torch.cdist(x, small.known.train.x).argmin(-1)
 
 
 def test_meta_aug_shifts_support_and_query_alike():

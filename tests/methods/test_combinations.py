@@ -1,13 +1,15 @@
+import math
 from itertools import product
 
 import pytest
 import torch
 
-from taskloom.core.augmenters import AUGMENTERS
-from taskloom.core.learners import LEARNERS
-from taskloom.core.regularizers import REGULARIZERS
+from taskloom.core.methods.augmenters import AUGMENTERS
+from taskloom.core.methods.learners import LEARNERS
+from taskloom.core.methods.regularizers import REGULARIZERS
+from taskloom.core.run import Run
 from taskloom.spec.errors import InputError
-from tests.methods.small import Small, spec_of
+from tests.methods.small import Small, dataset_of, spec_of
 
 FIRST_ORDER = {"kind": "maml", "first_order": True}
 UPSAMPLERS = ["function", "pointset", "transform", "residual"]
@@ -39,7 +41,7 @@ def reasons_to_refuse(form, learner, augment, regularizer):
     is_regression, is_solved = form == "regression", learner in ("r2d2", "svm", "protonet")
     upsampler = augment.partition(":")[2]
     reasons = {
-        "only classifies": is_regression and learner in ("svm", "protonet"),
+        "not for regression": is_regression and learner in ("svm", "protonet"),
         "use function or pointset": is_regression and upsampler in UPSAMPLERS[2:],
         "use transform or residual": not is_regression and upsampler in UPSAMPLERS[:2],
         "no inner gradient": is_solved and regularizer == "drop_grad",
@@ -67,6 +69,41 @@ def test_a_combination_trains_or_is_refused_with_the_reason(form, methods):
     after = trainer.layout.unflatten(trainer.state.weights)
     assert trainer.state.loss.isfinite() and trainer.state.weights.isfinite().all()
     assert not any(after[name].equal(before[name]) for name in ("stage0.weight", "stage1.weight"))
+
+
+WITH_A_BACKBONE = [
+    *product(EVERY_LEARNER, ["none"], [None]),
+    *product(["anil"], [each for each in EVERY_AUGMENTER if each != "none"], [None]),
+    *product(["anil"], ["none"], REGULARIZERS),
+]
+
+
+@pytest.mark.parametrize(
+    ("form", "backbone"),
+    [
+        *(("images", {"norm": norm}) for norm in ("batch", "group", "transductive")),
+        *((form, {"identity": True, "activation": "relu"}) for form in ("regression", "table")),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("methods", WITH_A_BACKBONE, ids=str)
+def test_each_backbone_runs_to_a_score_with_each_method_or_is_refused(form, backbone, methods):
+    changes = {"backbone": backbone, "train": {"steps": 2}}
+    adapts_filters = methods[0] in ("maml", "meta_sgd", FIRST_ORDER)
+    if reasons := reasons_to_refuse(form, *methods) or (
+        "cannot use batch" * (adapts_filters and backbone == {"norm": "batch"})
+    ):
+        with pytest.raises(InputError, match=reasons):
+            spec_of(form, *methods, **changes)
+        return
+    result = Run(spec_of(form, *methods, **changes), dataset_of(form)).outcome().result
+    assert result.steps == 2 and math.isfinite(result.mean)
+
+
+@pytest.mark.parametrize(("form", "kind"), [("images", "mlp"), ("table", "conv4")])
+def test_a_backbone_for_other_data_is_refused(form, kind):
+    with pytest.raises(InputError, match="does not fit this data"):
+        spec_of(form, backbone={"kind": kind})
 
 
 @pytest.mark.parametrize("learner", EVERY_LEARNER, ids=str)

@@ -6,9 +6,9 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import NearestCentroid
 from torch import nn
 
-from taskloom.core.batch import ExampleBatch, TaskBatch
-from taskloom.core.learners import LEARNERS
-from taskloom.core.randomness import Random
+from taskloom.core.methods.learners import LEARNERS
+from taskloom.core.tensors.batch import ExampleBatch, TaskBatch
+from taskloom.core.tensors.randomness import Random
 from tests.methods.small import Small, gradients
 
 MAML = {"kind": "maml", "inner_steps": 3, "inner_lr": 0.2}
@@ -99,7 +99,7 @@ def test_r2d2_agrees_with_scikit_learn(shots, ways):
     x, y, queries = (
         random.normal(2, *shape).double() for shape in ((shots, 8), (shots, ways), (5, 8))
     )
-    found = learner.solve({}, TaskBatch.of(x, y, queries, y[:, :0]))
+    found = learner.solve({}, TaskBatch.of(x, y, queries, y[:, :0])).outputs
     for task in range(2):
         expected = Ridge(0.7, fit_intercept=False).fit(x[task], y[task]).predict(queries[task])
         np.testing.assert_allclose(found[task], expected.reshape(5, ways), rtol=1e-9)
@@ -110,7 +110,7 @@ def test_protonet_agrees_with_scikit_learn():
     tasks = TaskBatch.of_classes(Random(0).normal(1, 4, 30, 8), shots=3)
     x, y, queries, _ = (tensor[0].numpy() for tensor in tasks.tensors)
     expected = NearestCentroid().fit(x, y.argmax(1)).predict(queries)
-    assert learner.solve({}, tasks)[0].argmax(1).tolist() == expected.tolist()
+    assert learner.solve({}, tasks).outputs[0].argmax(1).tolist() == expected.tolist()
 
 
 def test_meta_sgd_steps_each_weight_by_its_own_learned_rate():
@@ -131,7 +131,7 @@ def first_prediction(small, change_the_rest):
         x = torch.cat([x[:, :1], 3 * x[:, 2:] + 1], 1)
     batch = TaskBatch(tasks.support, ExampleBatch(x, tasks.query.y[:, : x.shape[1]]))
     with torch.no_grad():
-        return learner.solve(weights, learner.encode(weights, batch))[0, 0]
+        return learner.solve(weights, learner.encode(weights, batch)).outputs[0, 0]
 
 
 @pytest.mark.parametrize("form", ["table", "images"])

@@ -41,5 +41,5 @@ def test_a_preset_resolves_on_data_of_its_layout(preset, row):
     if dataset:
         split = spec.data.split
         assert (len(split.train), len(split.validation), len(split.test)) == sides
-    if dataset and dataset.example.is_image and "learner" not in row:
+    if dataset and dataset.schema.is_image and "learner" not in row:
         assert spec.backbone.norm == "transductive"

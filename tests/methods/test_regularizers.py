@@ -4,17 +4,17 @@ import pytest
 import torch
 from torch.distributions import Categorical, Normal, kl_divergence
 
-from taskloom.core.assembly import build_learner
-from taskloom.core.batch import TaskBatch
-from taskloom.core.learners import LEARNERS
-from taskloom.core.randomness import Random
-from taskloom.core.regularizers import REGULARIZERS
-from taskloom.core.regularizers.taml import theil
+from taskloom.core.methods.assembly import build_learner
+from taskloom.core.methods.learners import LEARNERS
+from taskloom.core.methods.regularizers import REGULARIZERS
+from taskloom.core.methods.regularizers.taml import theil
+from taskloom.core.tensors.batch import TaskBatch
+from taskloom.core.tensors.randomness import Random
 from tests.methods.small import Small, gradients
 
 
 def noisy(small):
-    return build_learner(small.spec.network(), small.sides.shape, Random(0))
+    return build_learner(small.spec.network(), small.known.shape, Random(0))
 
 
 def penalty(small, weights, tasks):
@@ -51,7 +51,9 @@ def test_taml_is_the_entropy_after_adapting_less_that_before():
     small = Small("table", "maml", "none", {"kind": "taml", "weight": 2})
     weights, tasks = small.in_float64()
     before, after = (
-        Categorical(logits=small.learner.predict(weights, fit, tasks.support)).entropy().mean()
+        Categorical(logits=small.learner.predict(weights, fit, tasks.support).outputs)
+        .entropy()
+        .mean()
         for fit in ({}, small.learner.adapt(weights, tasks.support))
     )
     torch.testing.assert_close(penalty(small, weights, tasks), 2 * (after - before))
@@ -105,3 +107,11 @@ def test_meta_reg_freezes_its_encoder_and_pays_its_kl_divergence():
         for name in ("stage0.weight", "stage0.bias")
     )
     torch.testing.assert_close(penalty(small, weights, tasks), 0.5 * expected)
+
+
+def test_no_input_gets_around_meta_regs_noise_by_the_skip_connection():
+    small = Small("table", "protonet", "none", "meta_reg", backbone={"identity": True})
+    training, tasks = noisy(small), small.tasks()
+    # The blocks start at zero, so only the skip connection carries anything.
+    first, second = (training.loss(small.weights, tasks) for _ in range(2))
+    assert abs(first - second) > 1e-4

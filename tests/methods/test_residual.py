@@ -3,13 +3,12 @@ import pytest
 import torch
 
 from benchmarks.peers.literal_residual import LiteralResidual, emd_loss
-from taskloom.core.batch import TaskBatch
-from taskloom.core.episodes.scaling import network_input
-from taskloom.core.randomness import Random
-from taskloom.core.shapes import Size
+from taskloom.core.methods.generators import residual, residual_network
+from taskloom.core.methods.generators.residual_network import Attention
+from taskloom.core.tensors.batch import TaskBatch, network_input
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
 from taskloom.core.upsampler import Upsampler
-from taskloom.core.upsamplers import residual, residual_network
-from taskloom.core.upsamplers.residual_network import Attention
 from taskloom.spec.tasks import Examples, Task
 from tests.methods.small import Small, dataset_of, gradients
 
@@ -70,7 +69,7 @@ def test_tasks_loss_and_gradients_agree_with_the_literal_network(small, limits, 
 def classes_of(small, form, examples):
     """The class of each real example; an error for anything else."""
     dataset = dataset_of(form)
-    rows = network_input(small.sides.scaling.inputs(dataset.x)).flatten(1)
+    rows = network_input(small.known.scaling.inputs(dataset.x)).flatten(1)
     same = (examples.reshape(-1, 1, rows.shape[1]) == rows).all(2)
     assert same.any(1).all()
     return np.array(dataset.unit_names)[dataset.unit[same.int().argmax(1)]]
@@ -107,7 +106,7 @@ def test_stray_scales_the_residual_and_zero_returns_the_patch(small):
     augmenter, patch = small.augmenter, small.tasks(1)
     still, half, full = (
         augmenter.generator.generate(
-            augmenter.descent.weights, patch, 3, patch.size, stray, Random(0)
+            augmenter.optimizer.weights, patch, 3, patch.size, stray, Random(0)
         ).by_class()
         for stray in (0.0, 0.5, 1.0)
     )
@@ -119,18 +118,17 @@ def test_stray_scales_the_residual_and_zero_returns_the_patch(small):
 def test_generating_in_pieces_gives_every_task_a_parent_in_the_patch(small, monkeypatch):
     monkeypatch.setattr(residual, "VALUES_AT_ONCE", 1)
     augmenter = small.augmenter
-    patch = TaskBatch.of_classes(Random(0).normal(3, 8, 3, *small.sides.shape.inputs), shots=1)
+    patch = TaskBatch.of_classes(Random(0).normal(3, 8, 3, *small.known.shape.inputs), shots=1)
     tasks = augmenter.generator.generate(
-        augmenter.descent.weights, patch, 7, patch.size, 0.0, Random(0)
+        augmenter.optimizer.weights, patch, 7, patch.size, 0.0, Random(0)
     )
     same = (tasks.by_class()[:, None] == patch.by_class()).flatten(2).all(2)
     assert tasks.size == Size(8, 1, 2) and same.sum(1).tolist() == [1] * 7 and same.any(0).all()
 
 
 def test_a_stored_upsampler_serves_classes_that_it_has_never_seen(small, form):
-    augmenter, sides = small.augmenter, small.sides
-    fitted, weights = augmenter.generator.fitted, augmenter.descent.weights
-    original = Upsampler(augmenter.spec, sides.scaling, sides.shape.size, fitted, weights, None)
+    augmenter = small.augmenter
+    original = Upsampler.of(augmenter, small.known, None)
     loaded = Upsampler.load(original.to_bytes())
     dataset = dataset_of(form)
     rows = np.isin(np.array(dataset.unit_names)[dataset.unit], small.spec.data.split.test[:2])
@@ -138,5 +136,5 @@ def test_a_stored_upsampler_serves_classes_that_it_has_never_seen(small, form):
     patch = [Task(Examples(x[::4], y[::4]), Examples(x[1::2], y[1::2]))]
     first, second = (each.upsample(patch, 5, seed=1) for each in (original, loaded))
     assert loaded.info.holds_examples
-    assert first.query_x.shape == (5, 8, *dataset.example.shape)
+    assert first.query_x.shape == (5, 8, *dataset.schema.shape)
     np.testing.assert_array_equal(first.query_x, second.query_x)

@@ -3,9 +3,9 @@ import pytest
 import torch
 from scipy.optimize import Bounds, LinearConstraint, minimize
 
-from taskloom.core.learners import crammer_singer, svm_kernel
-from taskloom.core.learners.crammer_singer import dual_variables
-from taskloom.core.randomness import Random
+from taskloom.core.methods.learners import crammer_singer, svm_kernel
+from taskloom.core.methods.learners.crammer_singer import dual_variables
+from taskloom.core.tensors.randomness import Random
 
 WAYS = 3
 

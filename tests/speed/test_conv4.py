@@ -5,9 +5,9 @@ import torch
 from torch import nn
 from torch.func import functional_call
 
-from taskloom.core.backbones.conv4 import Conv4
-from taskloom.core.batch import ExampleBatch
-from taskloom.core.randomness import Random
+from taskloom.core.methods.backbones.conv4 import Conv4
+from taskloom.core.tensors.batch import ExampleBatch
+from taskloom.core.tensors.randomness import Random
 from taskloom.spec import methods
 
 TASKS, IMAGES, FILTERS = 3, 4, 8

@@ -3,11 +3,11 @@
 import pytest
 import torch
 
-from taskloom.core.batch import TaskBatch
-from taskloom.core.optimizer import Layout
-from taskloom.core.randomness import Random
-from taskloom.core.step import State, stepper
-from taskloom.core.weights import dense, new_dense
+from taskloom.core.tensors.batch import TaskBatch
+from taskloom.core.tensors.optimizer import Layout
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.weights import dense, new_dense
+from taskloom.core.training.step import State, stepper
 from taskloom.spec.experiment import Train
 
 

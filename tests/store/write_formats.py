@@ -17,9 +17,9 @@ import taskloom.store
 from api_tests.processes import wait_for
 from api_tests.samples import photo, write_assays, write_photos
 from api_tests.stack import QUICK, TINY, Stack, ok
-from taskloom.core import files
 from taskloom.core.data import storage
 from taskloom.core.run import Run
+from taskloom.core.tensors import files
 from taskloom.service import readings
 from taskloom.spec.base import overlay
 from taskloom.spec.experiment import Experiment

@@ -1,33 +1,34 @@
 """A fitted up-sampler that generates tasks in the user's units, with no server and no learner."""
 
+import copy
 import math
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from pydantic import TypeAdapter
 
-from taskloom.core import files
-from taskloom.core.batch import TaskBatch
 from taskloom.core.data.cells import encode_inputs
-from taskloom.core.episodes.scaling import Scaling
-from taskloom.core.episodes.source import VALUES_AT_ONCE
-from taskloom.core.patches import class_patch, regression_patches, to_user
-from taskloom.core.pretrained import embed
-from taskloom.core.randomness import Random
-from taskloom.core.shapes import Size, TaskShape
-from taskloom.core.upsamplers import build_generator
-from taskloom.core.upsamplers.residual import RATIO
-from taskloom.core.upsamplers.steered import parents
-from taskloom.core.weights import Weights
+from taskloom.core.episodes.coding import Coding
+from taskloom.core.episodes.known import KnownTasks, TaskShape
+from taskloom.core.episodes.patches import class_patch, point_patches, to_user
+from taskloom.core.features import Featuriser, stored_featuriser
+from taskloom.core.methods.augmenters.upsampling import Upsampling as Augmenter
+from taskloom.core.methods.generators import build_generator
+from taskloom.core.methods.generators.residual import RATIO
+from taskloom.core.methods.generators.steered import parents
+from taskloom.core.tensors import files
+from taskloom.core.tensors.batch import VALUES_AT_ONCE, TaskBatch
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
+from taskloom.core.tensors.weights import Weights
 from taskloom.spec.arguments import TasksLike, as_tasks
-from taskloom.spec.base import Strict
 from taskloom.spec.data import Schema
 from taskloom.spec.errors import InputError, blaming
-from taskloom.spec.methods import Atu, Pretrained, Tu, Upsampling
+from taskloom.spec.methods import Atu, Tu, Upsampling
 from taskloom.spec.results import Quality, UpsamplerInfo
 from taskloom.spec.tasks import Examples, Task, Tasks
 from taskloom.spec.wire import TENSORS
@@ -36,38 +37,30 @@ HIDDEN = 64
 """About the most values that a generator works out for an example, besides its inputs."""
 
 
-class Photos(Strict):
-    """What a patch holds, and the frozen model that turns it into the rows that are up-sampled."""
-
-    example: Schema
-    backbone: Pretrained
-
-
 class Upsampler:
     def __init__(
         self,
         spec: Upsampling,
-        scaling: Scaling,
+        featuriser: Featuriser,
+        coding: Coding,
         size: Size,
         fitted: Weights,
         weights: Weights,
         quality: Quality | None,
-        photos: Photos | None = None,
+        name: str | None = None,
     ) -> None:
-        example = scaling.example
-        self._scaling, self._photos = scaling, photos
-        self._generator = generator = build_generator(
-            spec, TaskShape(example.problem, scaling.shape, size)
-        )
+        self._featuriser, self._coding, self._problem = featuriser, coding, coding.problem
+        self._generator = generator = build_generator(spec, TaskShape.of(coding, size))
         generator.fitted, self._weights = (
             {name: value.to("cpu", copy=True) for name, value in each.items()}
             for each in (fitted, weights)
         )
         self.info = UpsamplerInfo(
+            name=name,
             kind=spec.upsampler,
-            example=example,
-            photos=photos.example if photos else None,
-            ways=None if example.problem == "regression" else size.ways,
+            example=coding.scaling.schema,
+            photos=featuriser.schema if featuriser.changes_examples else None,
+            ways=self._problem.ways(size),
             shots=size.shots,
             queries=size.queries,
             fixed_size=generator.fixed_size,
@@ -78,16 +71,24 @@ class Upsampler:
         )
 
     @classmethod
+    def of(cls, trained: Augmenter, known: KnownTasks, quality: Quality | None) -> Upsampler:
+        tasks = known.featuriser, known.coding, known.shape.size
+        weights = trained.generator.fitted, trained.optimizer.weights
+        return cls(trained.spec, *tasks, *weights, quality, known.spec.name)
+
+    @classmethod
     def load(cls, source: bytes | Path | str) -> Upsampler:
         with files.unpack("upsampler", source) as (sections, described):
+            schema = Schema(**described["example"])
             return cls(
                 TypeAdapter(Tu | Atu).validate_python(described["augment"]),
-                Scaling.from_tensors(Schema(**described["example"]), sections["scaling"]),
+                stored_featuriser(described["photos"], schema),
+                Coding.restored(schema, sections["scaling"]),
                 Size(**described["size"]),
                 sections.get("fitted", {}),
                 sections["weights"],
                 described["quality"] and Quality(**described["quality"]),
-                described["photos"] and Photos.parse(described["photos"]),
+                described.get("name"),
             )
 
     def to_bytes(self) -> bytes:
@@ -95,12 +96,12 @@ class Upsampler:
         sections = {
             "weights": self._weights,
             "fitted": generator.fitted,
-            "scaling": self._scaling.to_tensors(),
+            "scaling": self._coding.state(),
         }
-        described = info.model_dump(include={"description", "example", "quality"}) | {
+        described = info.model_dump(include={"name", "description", "example", "quality"}) | {
             "augment": generator.spec.model_dump(mode="json"),
             "size": asdict(generator.shape.size),
-            "photos": self._photos and self._photos.model_dump(mode="json"),
+            "photos": self._featuriser.described(),
         }
         return files.pack("upsampler", sections, described)
 
@@ -140,36 +141,34 @@ class Upsampler:
             order = random.permutations(count).numpy()
             arrays = ([getattr(piece, name) for piece in pieces] for name in TENSORS)
             tasks = Tasks(*(np.concatenate(parts)[order] for parts in arrays))
-        for y in (tasks.support_y, tasks.query_y) if self.info.ways is None else ():
-            np.maximum(y, self._scaling.target[2], out=y)
-        return tasks
+        support_y, query_y = map(self._problem.bounded, (tasks.support_y, tasks.query_y))
+        return replace(tasks, support_y=support_y, query_y=query_y)
 
     def as_generated(self, patch: Sequence[Task]) -> Sequence[Task]:
-        """Real tasks in the form of generated ones: over a pretrained backbone, as features."""
-        if (photos := self._photos) is None:
+        """Real tasks in the form of generated ones, which is after the featuriser."""
+        if not (featuriser := self._featuriser).changes_examples:
             return patch
 
         def features(side: Examples) -> Examples:
             if not len(side.x):
                 return side
             with blaming("tasks"):
-                pixels = encode_inputs(side.x, photos.example)
-            return Examples(embed(pixels, photos.backbone), side.y)
+                return Examples(featuriser(encode_inputs(side.x, featuriser.schema)), side.y)
 
         return [Task(features(task.support), features(task.query)) for task in patch]
 
     def on_features(self) -> Upsampler:
         """The same up-sampler, for patches that `as_generated` has already turned into features."""
-        generator, quality = self._generator, self.info.quality
-        size, fitted = generator.shape.size, generator.fitted
-        return Upsampler(generator.spec, self._scaling, size, fitted, self._weights, quality)
+        changed = copy.copy(self)
+        changed._featuriser = Featuriser(self.info.example)
+        return changed
 
     def _pieces(
         self, patch: TaskBatch | None, count: int, size: Size, random: Random
     ) -> Iterator[tuple[TaskBatch | None, int]]:
         """Parts of `count` that fit memory, each with the part of the patch that it comes from."""
         examples = max(size.examples, 0 if patch is None else patch.size.examples)
-        values = examples * (math.prod(self._scaling.shape) + HIDDEN)
+        values = examples * (math.prod(self._coding.scaling.shape) + HIDDEN)
         # `residual` makes `RATIO` tasks at a time, however few are asked for.
         most = max(1, VALUES_AT_ONCE // values // RATIO) * RATIO
         if patch is None or len(patch) <= most:
@@ -184,10 +183,11 @@ class Upsampler:
         batch = self._generator.generate(self._weights, patch, count, size, stray, random)
         if not (batch.support.y.sum() + batch.query.y.sum() + batch.query.x.sum()).isfinite():
             raise InputError("its values are too far from the training data", "tasks")
-        if patch is None or self.info.ways:
-            return to_user(batch, self._scaling)
+        if patch is None or self._problem.new_classes:
+            return to_user(batch, self._coding)
         # Targets belong to the patch's own inputs, even those that training never saw.
-        return to_user(batch, self._scaling.admitting(patch.pooled().x.flatten(0, 1)))
+        scaling = self._coding.scaling.admitting(patch.pooled().x.flatten(0, 1))
+        return to_user(batch, replace(self._coding, scaling=scaling))
 
     def _patches(
         self, patch: Sequence[Task] | None, shots: int | None, queries: int | None, random: Random
@@ -201,10 +201,10 @@ class Upsampler:
                     f"a {info.kind} up-sampler needs a patch of one task or more", "tasks"
                 )
             return [None], size
-        if info.ways:
-            batch = class_patch(self.as_generated(patch), self._scaling, shots, queries, random)
+        if self._problem.new_classes:
+            batch = class_patch(self.as_generated(patch), self._coding, shots, queries, random)
             return [batch], batch.size
-        batches = regression_patches(patch, self._scaling)
+        batches = point_patches(patch, self._coding)
         if info.fixed_size:
             asked = "shots" if size.shots != info.shots else "queries"
             for field, each in [(asked, size), *(("tasks", batch.size) for batch in batches)]:

@@ -1,6 +1,8 @@
 """The list of commands, and how a failure ends one."""
 
 import sys
+from typing import Annotated
+lazy from importlib import metadata
 
 import typer
 
@@ -28,6 +30,22 @@ for command in (
     app.command()(command)
 for group in resources.GROUPS:
     app.add_typer(group)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print("taskloom", metadata.version("taskloom"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -23,7 +23,7 @@ lazy from taskloom.sdk import Client
 lazy from taskloom.spec.errors import TaskloomError
 
 SPEC = {
-    "data": {"builtin": "sine", "tasks": 12},
+    "data": {"builtin": "sine", "split": {"train": 9, "validation": 3}},
     "episode": {"shots": 10, "queries": 30},
     "regularizers": [{"kind": "cm", "weight": 0.01}],
 }
@@ -62,7 +62,6 @@ def demo(
 
 @contextmanager
 def _own_server() -> Iterator[Client]:
-
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # The user's settings may name a real database, which the demo must leave alone.
@@ -88,7 +87,6 @@ def _own_server() -> Iterator[Client]:
 
 
 def _stop(server: subprocess.Popen[bytes]) -> None:
-
     if server.poll() is not None:
         return
     family = psutil.Process(server.pid).children(recursive=True)

@@ -52,7 +52,7 @@ def compare(
     if out:
         out.mkdir(parents=True, exist_ok=True)
     if local:
-        result = in_process.compare(ComparisonSpec.parse(given))
+        result = in_process.compare(ComparisonSpec.parse(given), out)
     else:
         comparison = client.compare(given)
         note(f"Submitted {comparison.id} to {client.url}")

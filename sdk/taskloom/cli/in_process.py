@@ -5,11 +5,10 @@ from pathlib import Path
 from taskloom.cli import folders
 from taskloom.cli.progress import Bar, progress_bar
 from taskloom.cli.terminal import note
-from taskloom.core import comparison
 from taskloom.core.data import Dataset, read_dataset
-from taskloom.core.outcome import Outcome
 from taskloom.core.planning import resolve
-from taskloom.core.run import Run
+from taskloom.core.run import Outcome, Run
+from taskloom.core.scoring import comparison
 from taskloom.spec.comparisons import ComparisonResult, ComparisonSpec
 from taskloom.spec.data import Roles, Source
 from taskloom.spec.errors import InputError, roles_needed
@@ -62,7 +61,7 @@ def run(spec: Experiment, out: Path | None) -> Result:
     return outcome.result
 
 
-def compare(spec: ComparisonSpec) -> ComparisonResult:
+def compare(spec: ComparisonSpec, out: Path | None) -> ComparisonResult:
     files = Files()
     runs = [(name, each) for name, seeds in spec.experiments().items() for each in seeds]
     for name, experiment in runs:  # Refuse a bad variant before training the others.
@@ -75,8 +74,11 @@ def compare(spec: ComparisonSpec) -> ComparisonResult:
     with progress_bar() as bar:
         for number, (name, experiment) in enumerate(runs, start=1):
             prefix = f"{number}/{len(runs)} {name}: "
-            _, outcome = _train(experiment, files.of(experiment), bar, prefix)
+            resolved, outcome = _train(experiment, files.of(experiment), bar, prefix)
             results[name].append(outcome.result)
+            if out:
+                variant = folders.variant_folders(out, spec.variants)[name]
+                folders.write_outcome(variant / f"seed-{experiment.seed}", resolved, outcome)
     return comparison.compare(results, spec.reference_name)
 
 

@@ -44,11 +44,11 @@ def upsample(
         source = Upsampler.load(Path(upsampler))
     else:
         source = connect(url).upsamplers.get(upsampler)
-    example = source.info.example
+    schema = source.info.example
     real = task_files.read(patch, source.info.patch_example) if patch else None
     tasks = source.upsample(real, count, seed, shots=shots, queries=queries, stray=stray)
     fields = {"upsampler": upsampler, "seed": seed}
-    _write(task_files.encode(tasks, example, fields, out.suffix if out else ".json"), out)
+    _write(task_files.encode(tasks, schema, fields, out.suffix if out else ".json"), out)
 
 
 def predict(
@@ -77,9 +77,9 @@ def predict(
         predictor: Model | sdk.Model = Model.load(Path(model))
     else:
         predictor = connect(url).models.get(model)
-    example = predictor.info.example
-    known = read_rows(support, example, labelled=True, target=target, encoding=encoding)
-    wanted = read_rows(examples, example, encoding=encoding)
+    schema = predictor.info.example
+    known = read_rows(support, schema, labelled=True, target=target, encoding=encoding)
+    wanted = read_rows(examples, schema, encoding=encoding)
     for file, rows in ((support, known), (examples, wanted)):
         for warning in rows.warnings:
             note(f"warning: {file.name}: {warning}")
@@ -87,7 +87,7 @@ def predict(
     answer = dumps(vars(predictor.predict(known.x, known.y, wanted.x, level)))
     if not (as_json or (out and out.suffix.lower() == ".json")):
         prediction = Prediction.model_validate_json(answer)
-        answer = spreadsheets.of_predictions(wanted.names, prediction, example)
+        answer = spreadsheets.of_predictions(wanted.names, prediction, schema)
     _write(answer, out)
 
 

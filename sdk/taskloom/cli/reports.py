@@ -46,14 +46,26 @@ def overview(item: BaseModel) -> dict[str, object]:
             line |= {"tasks": summary.tasks, "classes": summary.classes}
         case Job(spec=spec, result=result):
             learner = spec.learner.kind if spec.learner else None
-            line = {"state": item.state, "learner": learner, "augment": spec.augment.kind}
+            line = {"name": spec.name, "state": item.state}
+            line |= {"learner": learner, "augment": spec.augment.kind}
             line["score"] = _own_score(result) if result else None
         case Comparison():
-            line = {"state": item.state, "variants": ", ".join(item.jobs)}
+            line = {"name": item.spec.base.get("name"), "state": item.state}
+            line["variants"] = ", ".join(item.jobs)
         case Model(info=info):
-            line = {"learner": info.learner, "problem": info.example.problem, "job": item.job}
+            line = {
+                "name": info.name,
+                "learner": info.learner,
+                "problem": info.example.problem,
+                "job": item.job,
+            }
         case Upsampler(info=info):
-            line = {"kind": info.kind, "problem": info.example.problem, "job": item.job}
+            line = {
+                "name": info.name,
+                "kind": info.kind,
+                "problem": info.example.problem,
+                "job": item.job,
+            }
         case Worker():
             line = {"host": item.host, "device": item.device, "alive": item.alive, "job": item.job}
     fields = dict(item)
@@ -80,7 +92,7 @@ def details(item: BaseModel) -> dict[str, object]:
 
 
 def _result(result: Result) -> None:
-    if result.metric:
+    if result.metric and result.mean is not None:
         baselines = [
             (name.replace("_", " "), _score(s, result.metric))
             for name, s in result.baselines.items()
@@ -91,6 +103,8 @@ def _result(result: Result) -> None:
         ]
         header = ["", f"{result.metric} on held-out tasks (95% interval)"]
         table(header, [("learner", _own_score(result)), *baselines, *by_shots])
+    if result.metrics:
+        say(", ".join(f"{name} {value:.3g}" for name, value in result.metrics.items()))
     say(result.verdict, "bold")
     if result.quality:
         say("Generated tasks: " + ", ".join(f"{k} {v:.2f}" for k, v in result.quality))
@@ -103,20 +117,31 @@ def _comparison(result: ComparisonResult) -> None:
         found = result.differences.get(name)
         return _score(found, result.metric, "+") if found else None
 
+    def validation(name: str) -> str | None:
+        found = result.validation.get(name)
+        return None if found is None else _number(found, result.metric)
+
     rows = [
-        (name, _score(s, result.metric), difference(name)) for name, s in result.variants.items()
+        (name, validation(name), _score(score, result.metric), difference(name))
+        for name, score in result.variants.items()
     ]
-    table(["variant", result.metric, f"difference from {result.reference}"], rows)
+    test = f"test {result.metric} (95% interval)"
+    table(["variant", "validation", test, f"difference from {result.reference}"], rows)
     say(result.verdict, "bold")
 
 
 def _own_score(result: Result) -> str | None:
     if result.metric is None or result.mean is None:
         return None
-    return _score(Score(mean=result.mean, ci95=result.ci95 or 0), result.metric)
+    return _score(Score.model_validate(result, from_attributes=True), result.metric)
 
 
 def _score(score: Score, metric: Metric, sign: str = "") -> str:
-    if metric == "accuracy":
-        return f"{score.mean:{sign}.1%} ± {score.ci95:.1%}"
-    return f"{score.mean:{sign}.4g} ± {float(f'{score.ci95:.2g}'):g}"
+    mean = _number(score.mean, metric, sign)
+    if score.interval:
+        return f"{mean} ({' to '.join(_number(end, metric, sign) for end in score.interval)})"
+    return mean if score.ci95 is None else f"{mean} ± {_number(score.ci95, metric)}"
+
+
+def _number(value: float, metric: Metric, sign: str = "") -> str:
+    return f"{value:{sign}.1%}" if metric == "accuracy" else f"{float(f'{value:.3g}'):{sign}g}"

@@ -11,7 +11,7 @@ lazy from taskloom.cli import reports
 lazy from taskloom.cli.reports import overview
 lazy from taskloom.cli.terminal import note, table
 lazy from taskloom.spec.errors import InputError
-lazy from taskloom.spec.wire import dumps, to_safetensors
+lazy from taskloom.spec.wire import dumps
 
 Id = Annotated[str, typer.Argument(help="Its id, as `list` shows it.")]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN")]
@@ -102,12 +102,7 @@ def tasks(
     if (suffix := out.suffix.lower()) not in (".json", ".safetensors"):
         raise InputError("must end in .json or .safetensors", "--out")
     job = connect(url).jobs.get(id)
-    if suffix == ".json":
-        content = job.tasks_json(side, count, seed)
-    else:
-        problem = "classification" if job.spec.episode.ways else "regression"
-        fields = {"upsampler": job.upsampler, "problem": problem}
-        content = to_safetensors(job.tasks(side, count, seed), fields)
+    content = (job.tasks_json if suffix == ".json" else job.tasks_file)(side, count, seed)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(content)
     print(out)

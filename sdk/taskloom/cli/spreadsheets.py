@@ -15,21 +15,21 @@ from taskloom.spec.wire import SIDES
 FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)(\s*[-+=@]|[\t\r])")
 
 
-def of_tasks(tasks: Tasks, example: Schema, write_x: Callable[[Array], Any]) -> bytes:
-    inputs = [column.name for column in example.columns] or range(1, example.shape[0] + 1)
+def of_tasks(tasks: Tasks, schema: Schema, write_x: Callable[[Array], Any]) -> bytes:
+    inputs = [column.name for column in schema.columns] or range(1, schema.shape[0] + 1)
     rows = (
         [number, side, *x, y]
         for number, task in enumerate(tasks)
         for side, examples in zip(SIDES, (task.support, task.query), strict=True)
         for x, y in zip(write_x(examples.x), examples.y, strict=True)
     )
-    return _csv([["generated_task", "task_side", *inputs, example.target or "y"], *rows])
+    return _csv([["generated_task", "task_side", *inputs, schema.target or "y"], *rows])
 
 
-def of_predictions(names: Sequence[str], prediction: Prediction, example: Schema) -> bytes:
+def of_predictions(names: Sequence[str], prediction: Prediction, schema: Schema) -> bytes:
     columns: list[tuple[str, Sequence[object]]] = [
-        ("file" if example.is_image else "row", names),
-        (example.target or "y", prediction.y),
+        ("file" if schema.is_image else "row", names),
+        (schema.target or "y", prediction.y),
     ]
     if prediction.lower and prediction.upper:
         columns += [("lower", prediction.lower), ("upper", prediction.upper)]

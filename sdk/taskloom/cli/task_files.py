@@ -14,7 +14,7 @@ from taskloom.spec.text import parse_text
 lazy from taskloom.core.data import cells
 
 
-def read(path: Path, example: Schema) -> Sequence[Task] | None:
+def read(path: Path, schema: Schema) -> Sequence[Task] | None:
     """A file in the form that `/upsample` takes and gives."""
     if path.suffix.lower() == ".safetensors":
         return wire.from_safetensors(path.read_bytes())[0]
@@ -24,23 +24,23 @@ def read(path: Path, example: Schema) -> Sequence[Task] | None:
         items = parse_text(path.read_bytes(), is_json=True).get("tasks")
     except InputError:
         raise InputError('must be JSON of the form {"tasks": [...]}', "--patch") from None
-    read_x = partial(cells.encode_inputs, example=example) if _has_names(example) else None
+    read_x = partial(cells.encode_inputs, schema=schema) if _has_names(schema) else None
     return wire.from_json(items, read_x)
 
 
-def encode(tasks: Tasks, example: Schema, fields: Mapping[str, object], suffix: str) -> bytes:
+def encode(tasks: Tasks, schema: Schema, fields: Mapping[str, object], suffix: str) -> bytes:
     if suffix.lower() == ".safetensors":
-        return wire.to_safetensors(tasks, {**fields, "problem": example.problem})
-    named = partial(cells.decode_inputs, example=example) if _has_names(example) else None
+        return wire.to_safetensors(tasks, {**fields, "problem": schema.problem})
+    named = partial(cells.decode_inputs, schema=schema) if _has_names(schema) else None
     if suffix.lower() == ".json":
         return wire.to_json(tasks, fields, named)
-    if suffix.lower() == ".csv" and not example.is_image:
-        return spreadsheets.of_tasks(tasks, example, named or list)
+    if suffix.lower() == ".csv" and not schema.is_image:
+        return spreadsheets.of_tasks(tasks, schema, named or list)
     raise InputError("must end in .json or .safetensors, or in .csv for a table", "--out")
 
 
-def _has_names(example: Schema) -> bool:
+def _has_names(schema: Schema) -> bool:
     """Of categories or dates. Plain numbers do without the `core` extra."""
-    if has_names := any(column.kind != "number" for column in example.columns):
+    if has_names := any(column.kind != "number" for column in schema.columns):
         require("core")
     return has_names

@@ -21,7 +21,7 @@ from taskloom.spec import wire
 from taskloom.spec.arguments import Predictions, Rows, TasksLike, as_tasks
 from taskloom.spec.base import Strict
 from taskloom.spec.comparisons import ComparisonSpec
-from taskloom.spec.data import Problem, Roles, Source
+from taskloom.spec.data import ProblemName, Roles, Source
 from taskloom.spec.errors import InputError, TaskloomError
 from taskloom.spec.experiment import Experiment, stated_roles
 from taskloom.spec.resources import Health
@@ -86,7 +86,7 @@ class Client:
         with file:
             return self.datasets.create(files={"file": file}, data=form, patient=True)
 
-    def upload_tasks(self, tasks: TasksLike, problem: Problem) -> Dataset:
+    def upload_tasks(self, tasks: TasksLike, problem: ProblemName) -> Dataset:
         """Upload tasks held in arrays. They may differ in size."""
         file = (
             "tasks.safetensors",

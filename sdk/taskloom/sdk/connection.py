@@ -20,7 +20,7 @@ from taskloom.spec.errors import (
     NotFoundError,
     TaskloomError,
 )
-from taskloom.spec.resources import Problem
+from taskloom.spec.resources import ProblemDocument
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 CONNECT_SECONDS = 10.0
@@ -149,7 +149,7 @@ class Connection:
 def _refusal(response: httpx2.Response) -> TaskloomError:
     status = response.status_code
     try:
-        problem = Problem.model_validate_json(response.content)
+        problem = ProblemDocument.model_validate_json(response.content)
     except ValidationError:
         message = f"{response.url} answered {status} {response.reason_phrase}"
         return ERRORS.get(status, errors.ServerError)(message)

@@ -11,6 +11,7 @@ import httpx2
 from taskloom.sdk.collection import Collection, Handle
 from taskloom.sdk.errors import JobCancelledError, JobFailedError, WaitTimeoutError
 from taskloom.sdk.inference import received_tasks
+from taskloom.spec import wire
 from taskloom.spec.resources import (
     ACTIVE,
     JSON,
@@ -105,6 +106,12 @@ class Job(Work, JobResource):
     def tasks_json(self, side: Side = "train", count: int = 16, seed: int = 0) -> bytes:
         """The same as a JSON document, with categories and dates by name."""
         return self._tasks(JSON, side=side, count=count, seed=seed).content
+
+    def tasks_file(self, side: Side = "train", count: int = 16, seed: int = 0) -> bytes:
+        """The same as a safetensors file, which can be uploaded, or posted to `/upsample`."""
+        response = self._tasks(SAFETENSORS, side=side, count=count, seed=seed)
+        tasks, fields = wire.from_safetensors(response.content)
+        return wire.to_safetensors(tasks, {**fields, "upsampler": self.upsampler})
 
     def _tasks(self, media_type: str, **params: object) -> httpx2.Response:
         path, headers = f"{self._path}/tasks", {"Accept": media_type}

@@ -52,6 +52,12 @@ class ComparisonSpec(Strict):
             spec = Experiment.parse(overlay(self.base, self.variants[name]) | {"seed": seed})
             if spec.learner is None:
                 raise InputError("a comparison needs a learner to score", "learner")
+            if not spec.has_test or (
+                isinstance(train := spec.data.split.train, float)
+                and train == 1
+                and not spec.evaluate.data
+            ):
+                raise InputError("a comparison needs test tasks", "data.split")
         except InputError as error:
             raise InputError(str(error), f"variants.{name}") from None
         return spec
@@ -66,7 +72,11 @@ class Difference(Score):
 class ComparisonResult(Report):
     metric: Metric
     reference: str
+    chosen: str | None = None
+    """The variant with the best `validation` score. Test scores play no part in the choice."""
+    validation: dict[str, float] = Field(default_factory=dict)
     variants: dict[str, Score]
+    """On test tasks, as `differences` and `baselines` are."""
     differences: dict[str, Difference]
     baselines: dict[str, float]
     verdict: str

@@ -7,10 +7,10 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from taskloom.spec.base import Strict
 
-Problem = Literal["regression", "classification"]
+ProblemName = Literal["regression", "classification"]
 # YAML reads `split: {test: [1, 2]}` as numbers, but names are text.
 Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
-Share = Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, lt=1)] | list[Name]
+Share = Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, le=1)] | list[Name]
 
 
 class Roles(Strict):
@@ -40,11 +40,11 @@ class Split(Strict):
     """Tasks or classes for each side, as counts, fractions or names. The rest is test."""
 
     train: Share | None = None
-    """Default: about 60%."""
+    """Default: about 60%. The fraction `1.0` takes all, and the count `1` takes one."""
     validation: Share | None = None
-    """Default: about 20%. With `[]`, classification validates on the training classes' examples."""
+    """Default: about 20%. With `[]`, some examples of the training tasks or classes serve."""
     test: Share | None = None
-    """Default: all that are left, or none if there is no learner."""
+    """Default: all that are left, or none if there is no learner. With `[]` there is no score."""
 
 
 class Source(Roles):
@@ -98,7 +98,7 @@ class Column(BaseModel):
 class Schema(BaseModel):
     """The form of one example, in the user's units."""
 
-    problem: Problem
+    problem: ProblemName
     shape: list[int]
     """`[inputs]` for a table, `[height, width, channels]` for an image."""
     columns: list[Column] = Field(default_factory=list)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from taskloom.spec.base import Strict
-from taskloom.spec.data import Data, Roles, Source
+from taskloom.spec.data import Data, Name, Roles, Source
 from taskloom.spec.methods import (
     Atu,
     AugmentSpec,
@@ -14,7 +14,6 @@ from taskloom.spec.methods import (
     LearnerSpec,
     Mlp,
     Network,
-    Pretrained,
     R2d2,
     RegularizerSpec,
 )
@@ -24,7 +23,6 @@ Shots = Annotated[int, Field(ge=1, le=500)]
 Queries = Annotated[int, Field(ge=1, le=500)]
 Ways = Annotated[int, Field(ge=2, le=100)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
-PRETRAINED_IMAGE_SIZE = 112
 
 
 class Episode(Strict):
@@ -89,6 +87,8 @@ def stated_roles(source: Source) -> dict[str, Any]:
 class Experiment(Strict):
     """What to learn from, and how. Only `data` is required."""
 
+    name: Annotated[Name, Field(max_length=200)] | None = None
+    """Shown wherever the job, its model or its up-sampler is listed."""
     preset: PresetName | None = None
     """A paper's protocol. Other keys override it."""
     data: Data
@@ -119,9 +119,13 @@ class Experiment(Strict):
             roles |= source.model_dump(include=set(Roles.model_fields), exclude_unset=True)
         if self.data.image_size:
             roles["image_size"] = self.data.image_size
-        if isinstance(self.backbone, Pretrained) and not roles.get("image_size"):
-            roles["image_size"] = PRETRAINED_IMAGE_SIZE
+        roles["image_size"] = roles.get("image_size") or self.backbone.image_size
         return Roles(**roles | stated_roles(source))
+
+    @property
+    def has_test(self) -> bool:
+        """Of a resolved spec: whether any tasks are kept from all fitting."""
+        return self.data.split.test != [] or self.evaluate.data is not None
 
     def network(self) -> Network:
         assert self.learner is not None

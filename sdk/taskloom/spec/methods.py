@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 from pydantic import Field
 
 from taskloom.spec.base import Strict
+from taskloom.spec.data import ProblemName
 
 
 class Method(Strict):
@@ -12,13 +13,33 @@ class Method(Strict):
     """False if it draws noise inside the step, or changes the step's form."""
 
 
-class GradientLearner(Method):
+class Learner(Method):
+    """What a learner can do. Planning reads this to refuse what would not work."""
+
+    problems: ClassVar[tuple[ProblemName, ...]] = ("regression", "classification")
+    has_inner_gradient: ClassVar[bool] = False
+    adapts_backbone: ClassVar[bool] = False
+
+    @property
+    def has_second_order(self) -> bool:
+        """Whether the meta-gradient passes through all of adaptation."""
+        return True
+
+
+class GradientLearner(Learner):
+    has_inner_gradient: ClassVar[bool] = True
+    adapts_backbone: ClassVar[bool] = True
+
     inner_steps: int = Field(1, ge=1, le=50)
     """Gradient steps on the support. Default: 1 for regression, 5 for classification."""
     inner_lr: float = Field(0.01, gt=0, le=1e6)
     """Size of each step. The default depends on the data."""
     first_order: bool = False
     """Leave second derivatives out of the meta-gradient."""
+
+    @property
+    def has_second_order(self) -> bool:
+        return not self.first_order
 
 
 class Maml(GradientLearner):
@@ -37,9 +58,10 @@ class Anil(GradientLearner):
     """ANIL (Raghu et al. 2020): adapt the head alone."""
 
     kind: Literal["anil"]
+    adapts_backbone: ClassVar[bool] = False
 
 
-class SolvedLearner(Method):
+class SolvedLearner(Learner):
     calibrate: bool = True
     """Learn what the plain method fixes: the logits' scale, the ridge penalty, a prior mean."""
 
@@ -58,6 +80,7 @@ class Svm(SolvedLearner):
     kind: Literal["svm"]
     cost: float = Field(0.1, gt=0, le=1e6)
     """The SVM's C."""
+    problems: ClassVar[tuple[ProblemName, ...]] = ("classification",)
     compiles: ClassVar[bool] = False
 
 
@@ -67,9 +90,25 @@ class ProtoNet(SolvedLearner):
     kind: Literal["protonet"]
     metric: Literal["euclidean", "cosine"] = "euclidean"
     """How to compare an example with a class mean. The default depends on the data."""
+    problems: ClassVar[tuple[ProblemName, ...]] = ("classification",)
 
 
-class Mlp(Strict):
+class Backbone(Strict):
+    takes_images: ClassVar[bool] = True
+    image_size: ClassVar[int | None] = None
+    """At which uploads are read for it, if not at the usual size."""
+
+    def trained(self) -> Mlp | Conv4:
+        """The network that meta-training changes."""
+        assert isinstance(self, Mlp | Conv4)
+        return self
+
+    def downloads(self) -> list[str]:
+        """The models that it fetches by name."""
+        return []
+
+
+class Mlp(Backbone):
     """A multilayer perceptron, for tables."""
 
     kind: Literal["mlp"]
@@ -79,9 +118,10 @@ class Mlp(Strict):
     """Between layers. The default depends on the data."""
     identity: bool = False
     """Add the layers' output to the inputs, starting at zero. Default for classification."""
+    takes_images: ClassVar[bool] = False
 
 
-class Conv4(Strict):
+class Conv4(Backbone):
     """Four blocks of convolution, normalisation, ReLU and pooling, for images."""
 
     kind: Literal["conv4"]
@@ -89,10 +129,11 @@ class Conv4(Strict):
     """Channels of each block."""
     norm: Literal["batch", "group", "transductive"] = "batch"
     """`batch` (fixed statistics once trained) and `group` keep queries independent;
-    `transductive`, as in the papers, does not. Default for MAML and Meta-SGD: `group`."""
+    `transductive`, as in the papers, does not. MAML and Meta-SGD cannot use `batch`, and
+    default to `group`."""
 
 
-class Pretrained(Strict):
+class Pretrained(Backbone):
     """Frozen features of a Hugging Face image model, under an MLP that starts at the identity."""
 
     kind: Literal["pretrained"]
@@ -100,6 +141,13 @@ class Pretrained(Strict):
     """The operator lists the models that are allowed."""
     size: int = Field(224, ge=28, le=518)
     """Pixels a side that the model sees."""
+    image_size: ClassVar[int | None] = 112
+
+    def trained(self) -> Mlp:
+        return Mlp(kind="mlp", hidden=[64], identity=True)
+
+    def downloads(self) -> list[str]:
+        return [self.model]
 
 
 class NoAugment(Method):
@@ -227,7 +275,7 @@ AugmentSpec = Annotated[NoAugment | Tu | Atu | MetaAug | MetaMix | MetaMaxUp | M
 RegularizerSpec = Annotated[Cm | Taml | MetaDropout | MetaReg | DropGrad, BY_KIND]
 
 
-def by_kind(section: Any) -> dict[str, type[Strict]]:
+def by_kind(section: Any) -> dict[str, Any]:
     """The specs that one of the four sections above takes."""
     members = get_args(get_args(section)[0])
     return {get_args(each.model_fields["kind"].annotation)[0]: each for each in members}

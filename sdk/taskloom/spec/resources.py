@@ -2,7 +2,7 @@
 
 `/datasets`, `/jobs`, `/comparisons`, `/models`, `/upsamplers` and `/workers` each list, newest
 first (`GET ?limit=&after=` gives a `Page`), show (`GET /{id}`) and delete (`DELETE /{id}`: 204, or
-409 while in use). A key travels as `Authorization: Bearer <key>`. Every error is a `Problem`.
+409 while in use). A key travels as `Authorization: Bearer <key>`. An error is a `ProblemDocument`.
 """
 
 from datetime import datetime
@@ -27,7 +27,7 @@ Side = Literal["train", "validation", "test"]
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 
 
-class Problem(Report):
+class ProblemDocument(Report):
     """An RFC 9457 problem document. A 429 or 503 has a `Retry-After` header."""
 
     type: str = "about:blank"

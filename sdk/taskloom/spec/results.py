@@ -28,8 +28,10 @@ class Progress(Report):
 
 class Score(Report):
     mean: float
-    ci95: float
-    """Half-width, bootstrapped over held-out tasks, groups or classes."""
+    ci95: float | None
+    """Half the width of `interval`."""
+    interval: tuple[float, float] | None = None
+    """At 95%, over held-out tasks, groups or classes. Null if there are too few of them."""
 
 
 class HeldOut(Report):
@@ -64,9 +66,19 @@ class Result(Report):
     metric: Metric | None = None
     """`mse` in the user's units, or `accuracy` from 0 to 1. Null without a learner."""
     mean: float | None = None
+    """Null if no tasks were kept back for a test."""
     ci95: float | None = None
+    """Half the width of `interval`."""
+    interval: tuple[float, float] | None = None
+    """For `mean` at 95%, inside the metric's range. Null with too few held-out tasks or classes."""
+    metrics: dict[str, float] = Field(default_factory=dict)
+    """Regression: `rmse`, `r2` and `spearman`. Classes: `auroc` and `delta_auprc`."""
     baselines: dict[str, Score] = Field(default_factory=dict)
-    """Methods with no meta-training, on the same episodes."""
+    """Ordinary methods, on the same episodes."""
+    lead: Score | None = None
+    """`mean` less that of the best baseline, with the interval that the verdict rests on."""
+    validation: float | None = None
+    """The score on validation tasks, by which a comparison chooses."""
     verdict: str
     """The result in words, beside the best baseline."""
     notes: list[str] = Field(default_factory=list)
@@ -78,15 +90,24 @@ class Result(Report):
     quality: Quality | None = None
     held_out: dict[str, HeldOut] = Field(default_factory=dict)
     """Scores that comparisons pair up. More than 100 are pooled into blocks."""
+    held_out_meet: bool = False
+    """Whether those are classes that shared episodes, so that their scores depend on each other."""
     curve: list[CurvePoint] = Field(default_factory=list)
     steps: int = 0
     best_step: int = 0
     device: str = "cpu"
+    version: str | None = None
+    """Of the Taskloom that ran it."""
+    data_hash: str | None = None
+    """SHA-256 of the examples as they were read. Null for built-in data."""
+    test_data_hash: str | None = None
+    """The same for `evaluate.data`."""
 
 
 class ModelInfo(Report):
     """What a stored model takes and gives."""
 
+    name: str | None = None
     learner: str
     backbone: str
     example: Schema
@@ -98,6 +119,7 @@ class ModelInfo(Report):
 class UpsamplerInfo(Report):
     """What a stored up-sampler takes and gives."""
 
+    name: str | None = None
     kind: str
     example: Schema
     photos: Schema | None = None

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from taskloom.service import dashboard, plots, problems
+from taskloom.service import dashboard, error_responses, plots
 from taskloom.service.front_door import FrontDoor
 from taskloom.service.openapi import complete_openapi
 from taskloom.service.routes import (
@@ -35,8 +35,8 @@ def create_app() -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "operation_spans": False},
     )
     app.add_middleware(FrontDoor)
-    app.add_exception_handler(HTTPException, problems.respond)
-    app.add_exception_handler(RequestValidationError, problems.respond)
+    app.add_exception_handler(HTTPException, error_responses.respond)
+    app.add_exception_handler(RequestValidationError, error_responses.respond)
     # Routes are tried in order, so the ones called most often come first.
     for module in (upsample, predict, health, datasets, jobs, comparisons, artifacts, workers):
         app.include_router(module.router)

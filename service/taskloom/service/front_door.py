@@ -8,7 +8,7 @@ import structlog
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from taskloom.service import problems
+from taskloom.service import error_responses
 from taskloom.service.access import authorize
 from taskloom.service.gateway import gateway_of
 
@@ -48,7 +48,7 @@ class FrontDoor:
         except Exception as error:
             if status:
                 raise
-            response = await problems.respond(request, error)
+            response = await error_responses.respond(request, error)
             await response(scope, receive, send_marked)
         finally:
             seconds = time.perf_counter() - started

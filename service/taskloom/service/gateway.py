@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from taskloom.service.comparison_results import store_results
 from taskloom.service.lanes import Lanes
 from taskloom.service.loaded import Loaded
 from taskloom.service.metrics import Metrics
@@ -20,7 +21,7 @@ class Gateway:
         self.lanes = Lanes(store.settings)
         self.loaded = Loaded(store)
         self.metrics = Metrics(store)
-        self.sweeper = Sweeper(store)
+        self.sweeper = Sweeper(store, lambda: store_results(store))
 
 
 def gateway_of(request: Request) -> Gateway:

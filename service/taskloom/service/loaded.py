@@ -7,7 +7,7 @@ from typing import Any, cast
 from cachetools import LRUCache, TTLCache, cached
 lazy import torch
 
-from taskloom.store.artifacts import MODELS, UPSAMPLERS, Shelf
+from taskloom.store.artifacts import MODELS, UPSAMPLERS, ArtifactTable
 from taskloom.store.store import Store
 lazy from taskloom.core.model import Model
 lazy from taskloom.core.upsampler import Upsampler
@@ -45,8 +45,8 @@ class Loaded:
     def _get[Artifact](self, load: Callable[[bytes], Artifact], file: tuple[str, int]) -> Artifact:
         return cast(Artifact, self._load(load, *file)[0])
 
-    def _find_file(self, shelf: Shelf[Any], id: str) -> tuple[str, int]:
-        return shelf.file(self._store, id, field=shelf.noun)
+    def _find_file(self, artifacts: ArtifactTable[Any], id: str) -> tuple[str, int]:
+        return artifacts.file(self._store, id, field=artifacts.noun)
 
     def _load_file(
         self, load: Callable[[bytes], object], key: str, size: int

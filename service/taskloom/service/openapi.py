@@ -17,7 +17,7 @@ from taskloom.spec.resources import (
     YAML,
     JobEvent,
     PredictRequest,
-    Problem,
+    ProblemDocument,
     UpsampleRequest,
 )
 
@@ -89,7 +89,11 @@ def complete_openapi(app: FastAPI) -> None:
 
 
 def _complete(document: dict[str, Any]) -> None:
-    models: list[type[BaseModel]] = [Problem, JobEvent, *(body.model for body in BODIES.values())]
+    models: list[type[BaseModel]] = [
+        ProblemDocument,
+        JobEvent,
+        *(body.model for body in BODIES.values()),
+    ]
     _, extra = models_json_schema(
         [(model, "validation") for model in models], ref_template=SCHEMAS + "{model}"
     )
@@ -127,7 +131,7 @@ def _describe_body(operation: dict[str, Any], body: Body) -> None:
 def _problem(status: int) -> dict[str, Any]:
     response: dict[str, Any] = {
         "description": MEANINGS[status],
-        "content": {PROBLEM: {"schema": {"$ref": SCHEMAS + "Problem"}}},
+        "content": {PROBLEM: {"schema": {"$ref": SCHEMAS + "ProblemDocument"}}},
     }
     if status in (429, 503):
         response["headers"] = {"Retry-After": {"required": True, "schema": {"type": "integer"}}}

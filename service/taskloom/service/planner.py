@@ -8,7 +8,6 @@ from taskloom.spec.base import overlay
 from taskloom.spec.data import Source
 from taskloom.spec.errors import InputError, roles_needed
 from taskloom.spec.experiment import Experiment
-from taskloom.spec.methods import Pretrained
 from taskloom.store import datasets
 from taskloom.store.datasets import StoredReading
 from taskloom.store.jobs import Plan
@@ -37,7 +36,7 @@ class Planner:
 
     def _check_backbone(self, spec: Experiment) -> None:
         allowed = self._store.settings.pretrained_models
-        if isinstance(spec.backbone, Pretrained) and spec.backbone.model not in allowed:
+        if any(name not in allowed for name in spec.backbone.downloads()):
             remedy = "ask the operator to add it to TASKLOOM_PRETRAINED_MODELS"
             raise InputError(f"is not one of {allowed}; {remedy}", "backbone.model")
 

@@ -82,7 +82,8 @@ def _learning_so_far(store: Store, job: JobResource) -> bytes:
             "the curve appears after the first few checks on validation tasks", "name"
         )
     curve = [points[step] for step in sorted(points)]
-    return plots.learning_picture(curve, "accuracy" if job.spec.episode.ways else "mse")
+    dataset = readings.load(store, jobs.plan_of(store, job.id).data_file)
+    return plots.learning_picture(curve, plots.Subject(job.spec, dataset).problem.metric)
 
 
 def _of_upsampler(gateway: Gateway, id: str, name: str, seed: int, stray: float) -> bytes:

@@ -27,9 +27,9 @@ def accepted_type(request: Request) -> str:
     return SAFETENSORS if SAFETENSORS in request.headers.get("accept", "") else JSON
 
 
-def example_bytes(example: Schema, media_type: str) -> int:
-    value = PIXEL_BYTES if example.is_image else NUMBER_BYTES[media_type]
-    return (math.prod(example.shape) + 1) * value
+def example_bytes(schema: Schema, media_type: str) -> int:
+    value = PIXEL_BYTES if schema.is_image else NUMBER_BYTES[media_type]
+    return (math.prod(schema.shape) + 1) * value
 
 
 def check_count(count: int, task_bytes: int, settings: Settings) -> None:
@@ -39,28 +39,28 @@ def check_count(count: int, task_bytes: int, settings: Settings) -> None:
 
 
 def respond(
-    tasks: Tasks, fields: Mapping[str, object], example: Schema, media_type: str
+    tasks: Tasks, fields: Mapping[str, object], schema: Schema, media_type: str
 ) -> Response:
     if media_type == SAFETENSORS:
         return Response(wire.to_safetensors(tasks, fields), media_type=SAFETENSORS)
-    plain = all(column.kind == "number" for column in example.columns)
-    write_x = None if plain else partial(decode_inputs, example=example)
+    plain = all(column.kind == "number" for column in schema.columns)
+    write_x = None if plain else partial(decode_inputs, schema=schema)
     return Response(wire.to_json(tasks, fields, write_x), media_type=JSON)
 
 
 class InputReader:
     """Encodes the inputs of one request. It counts them first, since a tiny image is enlarged."""
 
-    def __init__(self, example: Schema, settings: Settings) -> None:
-        self._example = example
-        self._most = self._left = settings.max_tensor_bytes // example_bytes(example, SAFETENSORS)
+    def __init__(self, schema: Schema, settings: Settings) -> None:
+        self._schema = schema
+        self._most = self._left = settings.max_tensor_bytes // example_bytes(schema, SAFETENSORS)
 
     def rows(self, rows: Any, field: str | None = None) -> Array:
         self._left -= len(rows) if isinstance(rows, list) or np.ndim(rows) else 0
         if self._left < 0:
             raise LimitError(f"send at most {self._most:,} examples in one request", field)
         with blaming(field):
-            return encode_inputs(rows, self._example)
+            return encode_inputs(rows, self._schema)
 
     def tasks(self, tasks: Sequence[Task]) -> Sequence[Task]:
         if isinstance(tasks, Tasks):

@@ -18,7 +18,7 @@ class NewArtifact:
 
 
 @dataclass(frozen=True)
-class Shelf[Shown: Artifact]:
+class ArtifactTable[Shown: Artifact]:
     """The artifacts of one kind."""
 
     noun: str
@@ -46,11 +46,13 @@ class Shelf[Shown: Artifact]:
         store.files.collect()
 
 
-MODELS = Shelf("model", tables.models, ModelResource)
-UPSAMPLERS = Shelf("upsampler", tables.upsamplers, UpsamplerResource)
+MODELS = ArtifactTable("model", tables.models, ModelResource)
+UPSAMPLERS = ArtifactTable("upsampler", tables.upsamplers, UpsamplerResource)
 
 
 def add(store: Store, connection: Connection, job: str, new: NewArtifact) -> None:
-    shelf = MODELS if isinstance(new.info, ModelInfo) else UPSAMPLERS
-    connection.execute(insert(shelf.table).values(job=job, **rows.new_row(shelf.noun), **vars(new)))
+    artifacts = MODELS if isinstance(new.info, ModelInfo) else UPSAMPLERS
+    connection.execute(
+        insert(artifacts.table).values(job=job, **rows.new_row(artifacts.noun), **vars(new))
+    )
     store.files.keep(connection, [new.file])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import RowMapping, delete, insert, select, update
+from sqlalchemy import RowMapping, delete, exists, insert, select, update
 
 from taskloom.spec.comparisons import ComparisonResult
 from taskloom.spec.resources import ComparisonResource, Page, State
@@ -49,6 +49,14 @@ def job_results(store: Store, comparison: ComparisonResource) -> dict[str, list[
         raise rows.missing(comparisons, comparison.id)
     results = {row["id"]: Result.model_validate(row["result"]) for row in found}
     return {name: [results[id] for id in ids] for name, ids in comparison.jobs.items()}
+
+
+def awaiting_result(store: Store) -> list[str]:
+    """Those whose jobs have all succeeded."""
+    job = tables.jobs.c
+    unfinished = exists().where(job.comparison == comparisons.c.id, job.state != "succeeded")
+    query = select(comparisons.c.id).where(comparisons.c.result.is_(None), ~unfinished)
+    return [row["id"] for row in store.db.read(query)]
 
 
 def save_result(store: Store, id: str, result: ComparisonResult) -> None:

@@ -1,6 +1,7 @@
 """Repairs whatever a crash leaves: expired leases, lost messages and stray files."""
 
 import threading
+from collections.abc import Callable
 
 import structlog
 
@@ -14,8 +15,9 @@ SWEEP_SECONDS = 1.0
 class Sweeper:
     """Runs in every gateway. It alone publishes, so no request ever waits for the broker."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *chores: Callable[[], None]) -> None:
         self._store = store
+        self._chores = (self._reclaim, self._wake_workers, store.files.collect, *chores)
         self._due = threading.Event()
         self._stopping = False
 
@@ -33,7 +35,7 @@ class Sweeper:
     def _run(self) -> None:
         while not self._stopping:
             self._due.clear()
-            for chore in (self._reclaim, self._wake_workers, self._store.files.collect):
+            for chore in self._chores:
                 try:
                     chore()
                 except Exception as error:

@@ -13,12 +13,14 @@ from typing import Any, Self
 import psutil
 
 TRAINING = "taskloom.worker.training"
+# The core imports these lazily, which would cost every job a second.
+LIBRARIES = ["sklearn.ensemble", "statsmodels.regression.mixed_linear_model"]
 _context = multiprocessing.get_context("forkserver")
 
 
 def start_importing_torch() -> None:
     """Call it before the first `Child`. It returns at once."""
-    _context.set_forkserver_preload([TRAINING])
+    _context.set_forkserver_preload([TRAINING, *LIBRARIES])
     multiprocessing.forkserver.ensure_running()
 
 

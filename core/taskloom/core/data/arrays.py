@@ -13,7 +13,7 @@ from taskloom.core.data.findings import Findings
 from taskloom.core.data.limits import Limits
 from taskloom.core.data.names import index_names
 from taskloom.spec import wire
-from taskloom.spec.data import Column, Problem, Schema
+from taskloom.spec.data import Column, ProblemName, Schema
 from taskloom.spec.errors import InputError, blaming
 from taskloom.spec.tasks import Array, Task
 
@@ -36,7 +36,7 @@ def read_tasks(path: Path, limits: Limits, findings: Findings) -> Dataset:
     return from_tasks(tasks, "regression" if problem == "regression" else "classification")
 
 
-def from_tasks(tasks: Sequence[Task], problem: Problem) -> Dataset:
+def from_tasks(tasks: Sequence[Task], problem: ProblemName) -> Dataset:
     """Support and query are pooled, so that episodes of any size can be drawn again."""
     if not len(tasks):
         raise InputError("give at least one task", "tasks")
@@ -50,14 +50,14 @@ def from_tasks(tasks: Sequence[Task], problem: Problem) -> Dataset:
             raise InputError(f"must have one value for each of {len(part.x)} rows", f"{field}.y")
     owner = np.repeat(np.arange(len(parts)) // 2, [len(part.x) for part in parts])
     y = np.concatenate([np.ravel(part.y) for part in parts])
-    example, x = _inputs(np.concatenate([part.x for part in parts]), problem)
+    schema, x = _inputs(np.concatenate([part.x for part in parts]), problem)
     if problem == "classification":
-        return _classes(example, x, y, owner)
+        return _classes(schema, x, y, owner)
     if not wire.is_numeric(y):
         raise InputError("must be numbers for regression", "y")
     if not (finite := np.isfinite(y)).all():
         raise InputError("holds NaN or infinity", f"tasks.{owner[finite.argmin()]}.y")
-    return Dataset(example, x, y.astype(np.float64), owner, [str(n) for n in range(len(tasks))])
+    return Dataset(schema, x, y.astype(np.float64), owner, [str(n) for n in range(len(tasks))])
 
 
 def _has_classes(task: Task) -> bool:
@@ -65,7 +65,7 @@ def _has_classes(task: Task) -> bool:
     return support.dtype.kind != "f" and set(query.tolist()) <= set(support.tolist())
 
 
-def _inputs(x: Array, problem: Problem) -> tuple[Schema, Array]:
+def _inputs(x: Array, problem: ProblemName) -> tuple[Schema, Array]:
     with blaming("x"):
         if x.ndim == 2 and x.shape[1]:
             x = encode_inputs(x, Schema(problem=problem, shape=[x.shape[1]]))
@@ -84,16 +84,16 @@ def _inputs(x: Array, problem: Problem) -> tuple[Schema, Array]:
         return Schema(problem=problem, shape=list(x.shape[1:])), as_pixels(x)
 
 
-def _classes(example: Schema, x: Array, y: Array, owner: Array) -> Dataset:
+def _classes(schema: Schema, x: Array, y: Array, owner: Array) -> Dataset:
     if wire.is_numeric(y) and (~np.isfinite(y) | (y != np.trunc(y))).any():
         raise InputError("must be class names or whole numbers", "y")
     names, label = index_names(as_names(pl.Series(y if wire.is_numeric(y) else y.astype(str))))
     pairs, unit = np.unique(owner * len(names) + label, return_inverse=True)
     if not wire.is_numeric(y) or not _numbered_in_each_task(pairs, len(names)):
-        return Dataset(example, x, None, label, names)
+        return Dataset(schema, x, None, label, names)
     tasks = (pairs // len(names)).astype(str).tolist()
     unit_names = [f"{task}/{names[i]}" for task, i in zip(tasks, pairs % len(names), strict=True)]
-    return Dataset(example, x, None, unit, unit_names, unit_groups=tasks, groups_are_tasks=True)
+    return Dataset(schema, x, None, unit, unit_names, unit_groups=tasks, groups_are_tasks=True)
 
 
 def _numbered_in_each_task(pairs: Array, labels: int) -> bool:

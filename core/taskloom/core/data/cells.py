@@ -24,36 +24,36 @@ NUMERIC = "fiub"
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # The years 1 and 9999.
 
 
-def encode_inputs(rows: Any, example: Schema) -> Array:
+def encode_inputs(rows: Any, schema: Schema) -> Array:
     """float64 `[rows, inputs]` or uint8 `[rows, H, W, C]`. Errors count rows from 1."""
     if not isinstance(rows, np.ndarray | list | tuple) or getattr(rows, "ndim", 1) == 0:
         raise InputError("must be a list of rows")
     if not len(rows):
-        return np.empty((0, *example.shape), np.uint8 if example.is_image else np.float64)
-    if example.is_image:
-        return _encode_images(rows, example.shape)
-    if (x := _as_numbers(rows, example)) is None:
+        return np.empty((0, *schema.shape), np.uint8 if schema.is_image else np.float64)
+    if schema.is_image:
+        return _encode_images(rows, schema.shape)
+    if (x := _as_numbers(rows, schema)) is None:
         reader = ColumnReader(np.arange(1, len(rows) + 1), Findings(), field=None)
-        columns = _columns(example)
+        columns = _columns(schema)
         by_column = zip(columns, zip(*_by_position(rows, columns), strict=True), strict=True)
         x = np.column_stack([_encode_cells(cells, column, reader) for column, cells in by_column])
     if (huge := np.abs(x) > LARGEST).any():
         row, place = np.argwhere(huge)[0].tolist()
-        name = quoted(_columns(example)[place].name)
+        name = quoted(_columns(schema)[place].name)
         raise InputError(f"row {row + 1}, column {name}: {x[row, place]} is infinite or too large")
-    for place, column in enumerate(example.columns):
+    for place, column in enumerate(schema.columns):
         if column.kind == "category":
             _check_indices(x[:, place], column)
     return x
 
 
-def decode_inputs(x: Array, example: Schema) -> list[Any]:
+def decode_inputs(x: Array, schema: Schema) -> list[Any]:
     """Rows `[rows, ...]` as lists, with category names, ISO dates and None for missing values."""
-    plain = all(column.kind == "number" for column in example.columns)
-    if example.is_image or (plain and not np.isnan(x).any()):
+    plain = all(column.kind == "number" for column in schema.columns)
+    if schema.is_image or (plain and not np.isnan(x).any()):
         return list(x.tolist())
     cells = x.astype(object)
-    for place, column in enumerate(example.columns):
+    for place, column in enumerate(schema.columns):
         values = np.nan_to_num(x[..., place].astype(np.float64))
         if column.kind == "category":
             index = np.rint(values).clip(0, len(column.categories) - 1).astype(int)
@@ -78,14 +78,14 @@ def encode_column(cells: pl.Series, column: Column, reader: ColumnReader) -> Arr
     return index.to_numpy()
 
 
-def _columns(example: Schema) -> list[Column]:
-    return example.columns or [Column(name=f"x{place + 1}") for place in range(example.shape[0])]
+def _columns(schema: Schema) -> list[Column]:
+    return schema.columns or [Column(name=f"x{place + 1}") for place in range(schema.shape[0])]
 
 
-def _as_numbers(rows: Any, example: Schema) -> Array | None:
+def _as_numbers(rows: Any, schema: Schema) -> Array | None:
     """The quick way, for rows that hold nothing but numbers."""
     if not isinstance(rows, np.ndarray):
-        if any(column.kind == "category" for column in example.columns):
+        if any(column.kind == "category" for column in schema.columns):
             return None
         try:
             rows = np.array(rows)
@@ -93,9 +93,9 @@ def _as_numbers(rows: Any, example: Schema) -> Array | None:
             return None
     if rows.dtype.kind not in NUMERIC:
         return None
-    [width] = example.shape
+    [width] = schema.shape
     if rows.shape[1:] != (width,) and not (rows.ndim == 1 and width == 1):
-        names = listed([column.name for column in _columns(example)])
+        names = listed([column.name for column in _columns(schema)])
         raise InputError(f"has shape {list(rows.shape)}; give [rows, {width}], with {names}")
     return np.ascontiguousarray(rows.reshape(-1, width), np.float64)
 

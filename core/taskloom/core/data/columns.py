@@ -98,8 +98,8 @@ class ColumnReader:
     def _remark(self, cells: pl.Series, which: pl.Series, remark: str) -> None:
         if which.any():
             rows = named("row", self._rows[which.to_numpy()])
-            example = quoted(cells.filter(which)[0])
-            self._findings.warn(f"Column {quoted(cells.name)}, {rows}: {example} {remark}.")
+            schema = quoted(cells.filter(which)[0])
+            self._findings.warn(f"Column {quoted(cells.name)}, {rows}: {schema} {remark}.")
 
     def _written_numbers(self, cells: pl.Series) -> pl.Series:
         written = Written.of(cells)

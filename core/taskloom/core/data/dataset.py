@@ -1,7 +1,13 @@
 """A data set in memory, whatever file it came from."""
 
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+import numpy as np
+
+from taskloom.core.data.overlap import copies, merged_groups
 from taskloom.spec.data import Schema
 from taskloom.spec.tasks import Array
 
@@ -10,7 +16,7 @@ from taskloom.spec.tasks import Array
 class Dataset:
     """Rows in the user's units. A unit is a regression task or a class: what a split divides."""
 
-    example: Schema
+    schema: Schema
     x: Array
     """Table: float64 `[rows, inputs]`, NaN where missing. Images: uint8 `[rows, H, W, C]`."""
     y: Array | None
@@ -27,3 +33,37 @@ class Dataset:
     """The split that the file itself gives: unit names for `train`, `validation` and `test`."""
     groups_are_tasks: bool = False
     """Each group is one uploaded task, so that only its own classes may meet in an episode."""
+
+    @cached_property
+    def groups(self) -> list[str]:
+        """Of each unit, where units that hold the same rows also count as one group."""
+        pairs = copies(self.x, self.y, self.unit)
+        return merged_groups(self.unit_groups or self.unit_names, pairs)
+
+    @property
+    def has_copies(self) -> bool:
+        return len(set(self.groups)) < len(set(self.unit_groups or self.unit_names))
+
+    def rows_of(self, names: Iterable[str]) -> Array:
+        """The rows of the named units, sorted by unit and then by domain."""
+        wanted = set(names)
+        rows = np.flatnonzero(np.array([name in wanted for name in self.unit_names])[self.unit])
+        domains = np.zeros_like(rows) if self.domain is None else self.domain[rows]
+        return np.asarray(rows[np.lexsort((domains, self.unit[rows]))])
+
+    def only(self, names: Iterable[str]) -> Dataset:
+        """With no rows in the other units."""
+        rows = np.sort(self.rows_of(names))
+        if len(rows) == len(self.x):
+            return self
+        y, domain = (None if each is None else each[rows] for each in (self.y, self.domain))
+        return replace(self, x=self.x[rows], y=y, unit=self.unit[rows], domain=domain)
+
+    def digest(self) -> str:
+        """SHA-256 of the examples and of what they belong to, whatever file they came from."""
+        columns = [(column.name, column.categories) for column in self.schema.columns]
+        names = self.schema.shape, columns, self.unit_names, self.unit_groups, self.domain_names
+        digest = hashlib.sha256(repr(names).encode())
+        for array in (self.x, self.y, self.unit, self.domain):
+            digest.update(b"" if array is None else np.ascontiguousarray(array).data)
+        return digest.hexdigest()

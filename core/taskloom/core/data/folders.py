@@ -48,8 +48,8 @@ def _read_folders(
     if not levels:
         raise InputError(f"the zip needs at least two class folders; {LAYOUTS}", "file")
     if len(levels) > 2:
-        example = quoted("/".join(folders[0]))
-        raise InputError(f"folders such as {example} are nested too deep; {LAYOUTS}", "file")
+        schema = quoted("/".join(folders[0]))
+        raise InputError(f"folders such as {schema} are nested too deep; {LAYOUTS}", "file")
     nothing = (None,) * len(folders)
     labels, domains = _two_levels(levels, findings) if len(levels) == 2 else (levels[0], None)
     sides = _sides(split, labels, findings) if split else None

@@ -31,7 +31,7 @@ class Rows:
 
 def read_rows(
     path: Path,
-    example: Schema,
+    schema: Schema,
     *,
     labelled: bool = False,
     target: str | None = None,
@@ -44,37 +44,37 @@ def read_rows(
     """
     if not path.exists():
         raise InputError(f"{quoted(str(path))} does not exist", "file")
-    if example.is_image:
-        return _photos(path, example, labelled)
+    if schema.is_image:
+        return _photos(path, schema, labelled)
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise InputError("this model takes a table: CSV, TSV, Parquet or xlsx", "file")
-    answer = [target or example.target or "y"] if labelled else []
-    return _table(path, example, answer, encoding)
+    answer = [target or schema.target or "y"] if labelled else []
+    return _table(path, schema, answer, encoding)
 
 
-def _table(path: Path, example: Schema, answer: list[str], encoding: str | None) -> Rows:
+def _table(path: Path, schema: Schema, answer: list[str], encoding: str | None) -> Rows:
     findings = Findings()
-    names = [column.name for column in example.columns]
+    names = [column.name for column in schema.columns]
     grid = read_grid(path, names + answer, encoding, Limits(), findings)
     inputs = [cells.name for cells in grid.find(names, "file")]
     grid, y = grid.without(grid.blank_in(inputs), "no inputs", findings), None
     if answer:
         [cells] = grid.find(answer, "target")
-        if example.problem == "regression":
+        if schema.problem == "regression":
             y = ColumnReader(grid.rows, findings, list(grid.columns.values())).numbers(cells)
             blank = np.isnan(y)
         else:
             y, blank = as_names(cells).to_numpy(), cells.is_null().to_numpy()
         grid, y = grid.without(blank, f"blank {cells.name}", findings), y[~blank]
     reader = ColumnReader(grid.rows, findings, grid.find(names + answer, "file"))
-    pairs = zip(grid.find(names, "file"), example.columns, strict=True)
+    pairs = zip(grid.find(names, "file"), schema.columns, strict=True)
     x = np.column_stack([encode_column(cells, column, reader) for cells, column in pairs])
     return Rows(x, y, grid.rows.astype(str).tolist(), findings.warnings)
 
 
-def _photos(path: Path, example: Schema, labelled: bool) -> Rows:
+def _photos(path: Path, schema: Schema, labelled: bool) -> Rows:
     findings, limits = Findings(), Limits()
-    height, width, channels = example.shape
+    height, width, channels = schema.shape
     if path.suffix.lower() == ".zip" and path.is_file():
         root = Path(path.stem)
         with open_images(path, limits, findings) as (archive, members):

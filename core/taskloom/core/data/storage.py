@@ -26,14 +26,14 @@ class _Description(BaseModel):
 
 
 def save_dataset(dataset: Dataset, path: Path) -> None:
-    description = _Description.model_validate(dataset, from_attributes=True).model_dump_json()
+    description = _Description.model_validate(vars(dataset) | {"example": dataset.schema})
     arrays = {
         "x": dataset.x,
         "y": dataset.y,
         "unit": dataset.unit,
         "domain": dataset.domain,
         # A tensor, since the names of a million tasks may outgrow a safetensors header.
-        "description": np.frombuffer(description.encode(), np.uint8),
+        "description": np.frombuffer(description.model_dump_json().encode(), np.uint8),
     }
     present = {name: array for name, array in arrays.items() if array is not None}
     save_arrays(present, path, {"format": FORMAT, "version": VERSION})
@@ -51,13 +51,14 @@ def save_arrays(arrays: dict[str, Array], path: Path, metadata: dict[str, str]) 
 def load_dataset(path: Path) -> Dataset:
     """Arrays are mapped copy-on-write: nothing is read until used, and the file never changes."""
     arrays = _map_arrays(path)
-    description = _Description.model_validate_json(arrays["description"].tobytes())
+    description = dict(_Description.model_validate_json(arrays["description"].tobytes()))
     return Dataset(
+        schema=description.pop("example"),
         x=arrays["x"],
         y=arrays.get("y"),
         unit=arrays["unit"],
         domain=arrays.get("domain"),
-        **dict(description),
+        **description,
     )
 
 

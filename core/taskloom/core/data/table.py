@@ -48,14 +48,14 @@ def to_dataset(grid: Grid, roles: Roles, findings: Findings) -> Dataset:
     domain_names, domain = (
         _index(grid.columns[names["domain"]], findings) if roles.domain else ([], None)
     )
-    example = Schema(
+    schema = Schema(
         problem="classification" if roles.label else "regression",
         shape=[len(columns)],
         columns=columns,
         target=names.get("target") or names["label"],
     )
     groups = _groups(grid, names["group"], unit, unit_names) if roles.group else None
-    return Dataset(example, x, y, unit, unit_names, groups, domain, domain_names)
+    return Dataset(schema, x, y, unit, unit_names, groups, domain, domain_names)
 
 
 def _check_roles(roles: Roles) -> None:

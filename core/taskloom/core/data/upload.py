@@ -65,13 +65,13 @@ def _read_table(path: Path, roles: Roles, limits: Limits, findings: Findings) ->
 
 def _summary(dataset: Dataset, header: list[str], findings: Findings) -> Summary:
     sizes = np.bincount(dataset.unit).tolist()
-    is_regression = dataset.example.problem == "regression"
+    problem = dataset.schema.problem
     return Summary(
         rows=len(dataset.x),
-        example=dataset.example,
+        example=dataset.schema,
         header=header,
-        tasks=len(sizes) if is_regression else None,
-        classes=None if is_regression else len(sizes),
+        tasks=len(sizes) if problem == "regression" else None,
+        classes=len(sizes) if problem == "classification" else None,
         groups=len(set(dataset.unit_groups)) if dataset.unit_groups else None,
         domains=dataset.domain_names,
         sizes=dict(zip(dataset.unit_names[:LISTED_UNITS], sizes, strict=False)),

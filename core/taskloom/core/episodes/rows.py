@@ -1,24 +1,16 @@
 """Episodes from the rows of a data set, drawn many at a time."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 
 from taskloom.core.data.dataset import Dataset
-from taskloom.core.episodes.scaling import Scaling
-from taskloom.core.episodes.source import Draw, Episodes
-from taskloom.core.randomness import Random
-from taskloom.core.shapes import Size
+from taskloom.core.episodes.coding import Coding
+from taskloom.core.episodes.source import Draw, Episodes, WholeUnits
+from taskloom.core.problems import Problem
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
+from taskloom.spec.experiment import Episode
 from taskloom.spec.tasks import Array
-
-
-def rows_of(dataset: Dataset, names: Sequence[str]) -> Array:
-    """The rows of the named units, sorted by unit and then by domain."""
-    wanted = set(names)
-    rows = np.flatnonzero(np.array([name in wanted for name in dataset.unit_names])[dataset.unit])
-    domains = np.zeros_like(rows) if dataset.domain is None else dataset.domain[rows]
-    return np.asarray(rows[np.lexsort((domains, dataset.unit[rows]))])
 
 
 def hold_out(dataset: Dataset, rows: Array, least: int, random: Random) -> tuple[Array, Array]:
@@ -31,25 +23,27 @@ def hold_out(dataset: Dataset, rows: Array, least: int, random: Random) -> tuple
 
 
 class RowEpisodes(Episodes):
-    """`rows` are sorted as `rows_of` sorts them."""
+    """`rows` are sorted as `Dataset.rows_of` sorts them."""
 
     def __init__(
         self,
         dataset: Dataset,
         rows: Array,
-        scaling: Scaling,
+        problem: Problem,
+        coding: Coding | None,
         device: torch.device,
-        *,
-        domain_shift: bool = False,
+        episode: Episode,
     ) -> None:
-        self.x = scaling.inputs(dataset.x[rows]).to(device)
-        self.y = None if dataset.y is None else scaling.targets(dataset.y[rows]).to(device)
+        super().__init__(problem, coding)
+        self.x, self.y = self._tensors(dataset.x[rows], problem.values(dataset, rows), device)
         units, unit = np.unique(dataset.unit[rows], return_inverse=True)
         # Classes are scored one by one, unless they are parts of a task.
-        grouped = dataset.unit_groups if dataset.y is not None or dataset.groups_are_tasks else None
-        self.clusters = [(grouped or dataset.unit_names)[index] for index in units]
+        self.clusters_meet = problem.new_classes and not dataset.groups_are_tasks
+        names = dataset.unit_names if self.clusters_meet else dataset.groups
+        self.clusters = [names[index] for index in units]
         # The units that may share an episode lie together: all of them, or those of one task.
-        pools = self.clusters if dataset.groups_are_tasks else [""] * len(units)
+        tasks = dataset.unit_groups if dataset.groups_are_tasks else None
+        pools = [tasks[index] if tasks else "" for index in units]
         _, self.pool_starts, self.pool_sizes = np.unique(
             pools, return_index=True, return_counts=True
         )
@@ -58,16 +52,26 @@ class RowEpisodes(Episodes):
         self.starts = self.sizes.cumsum() - self.sizes
         self.most_shots = int(self.sizes.min()) - 1
         self.cells = None
-        if domain_shift and dataset.domain is not None:
+        if episode.domain_shift and dataset.domain is not None:
             self.cells = np.zeros((len(units), len(dataset.domain_names)), np.int64)
             np.add.at(self.cells, (unit, dataset.domain[rows]), 1)
 
     def draw(self, count: int, size: Size, random: Random) -> Draw:
         draw = self._within_units if self.cells is None else self._across_domains
-        units, support, query, fresh = draw(count, size, random.numpy)
+        units, support, query, mask = draw(count, size, random.numpy)
         starts = self.starts[units][..., None]
-        rows = random.tensor(starts + support), random.tensor(starts + query)
-        return Draw(self.x, self.y, *rows, random.tensor(fresh), units)
+        rows = (starts + support, starts + query, mask)
+        support_rows, query_rows, counted = (torch.from_numpy(r).to(self.x.device) for r in rows)
+        return Draw(self.problem, self.x, self.y, support_rows, query_rows, counted, units)
+
+    def whole(self, most_units: int, most_rows: int, random: Random) -> WholeUnits:
+        rng = random.numpy
+        units = np.sort(rng.permutation(len(self.sizes))[:most_units])
+        own = [np.sort(rng.permutation(int(size))[:most_rows]) for size in self.sizes[units]]
+        unit = np.arange(len(units)).repeat([len(each) for each in own])
+        rows = random.tensor(self.starts[units][unit] + np.concatenate(own))
+        group = np.unique(np.array(self.clusters)[units], return_inverse=True)[1]
+        return WholeUnits(self.x[rows], self.y[rows], unit, group)
 
     def _within_units(self, count: int, size: Size, rng: np.random.Generator) -> tuple[Array, ...]:
         pool = rng.choice(np.flatnonzero(self.pool_sizes >= size.ways), count)
@@ -87,8 +91,8 @@ class RowEpisodes(Episodes):
         inside = self.cells[units, domain]
         start = (self.cells.cumsum(1)[units, domain] - inside)[..., None]
         support = distinct(self.sizes[units] - inside, size.shots, rng)
-        query, fresh = cycled(distinct(inside, size.queries, rng), inside)
-        return units, support + (support >= start) * inside[..., None], start + query, fresh
+        query, mask = cycled(distinct(inside, size.queries, rng), inside)
+        return units, support + (support >= start) * inside[..., None], start + query, mask
 
 
 def distinct(sizes: Array, count: int, rng: np.random.Generator) -> Array:

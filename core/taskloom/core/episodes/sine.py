@@ -2,16 +2,19 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from taskloom.core.episodes.scaling import Scaling
-from taskloom.core.episodes.source import Draw, Episodes
-from taskloom.core.randomness import Random
-from taskloom.core.shapes import Size
+from taskloom.core.episodes.coding import Coding
+from taskloom.core.episodes.source import Draw, Episodes, WholeUnits
+from taskloom.core.problems import Problem
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
 from taskloom.spec.data import Source
 from taskloom.spec.tasks import Array
 
 REACH = 5.0
 BLOCKS = 100
+POINTS_A_CURVE = 100
 EVEN_FROM = 50
 """A coarser grid would put too much weight on its two ends."""
 
@@ -30,16 +33,17 @@ class Sines:
         units = rng.integers(len(self.pool), size=count)
         return units, self.pool[units]
 
-    def points(self, count: int, each: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    def points(self, count: int, each: int, rng: np.random.Generator) -> tuple[Array, Tensor]:
         """`x[count * each, 1]` and its `y`."""
         x = rng.uniform(-REACH, REACH, (count, each))
-        return x.reshape(-1, 1), _heights(self.curves(count, rng)[1], x).ravel()
+        return x.reshape(-1, 1), _heights(self.curves(count, rng)[1], x)
 
 
-def _heights(curves: Array, x: Array) -> Array:
+def _heights(curves: Array, x: Array) -> Tensor:
+    """`[x.size, 1]`"""
     amplitude, frequency, phase = curves.T[..., None]
     # numpy vectorises the sine in single precision only.
-    return np.asarray(amplitude * np.sin(frequency * x + phase, dtype=np.float32))
+    return torch.from_numpy(amplitude * np.sin(frequency * x + phase, dtype=np.float32)).view(-1, 1)
 
 
 class SineEpisodes(Episodes):
@@ -47,8 +51,11 @@ class SineEpisodes(Episodes):
 
     most_shots = 10**6
 
-    def __init__(self, sines: Sines, scaling: Scaling, *, even_queries: bool = False) -> None:
-        self.sines, self.scaling, self.even_queries = sines, scaling, even_queries
+    def __init__(
+        self, sines: Sines, problem: Problem, coding: Coding | None, *, even_queries: bool
+    ) -> None:
+        super().__init__(problem, coding)
+        self.sines, self.even_queries = sines, even_queries
         units = BLOCKS if sines.pool is None else len(sines.pool)
         self.clusters = [f"curves {index}" for index in range(units)]
 
@@ -57,9 +64,16 @@ class SineEpisodes(Episodes):
         x = random.numpy.uniform(-REACH, REACH, (count, size.examples))
         if self.even_queries and size.queries >= EVEN_FROM:
             x[:, size.shots :] = np.linspace(-REACH, REACH, size.queries)
-        inputs = self.scaling.inputs(x.reshape(-1, 1)).to(random.device)
-        targets = self.scaling.targets(_heights(curves, x).ravel()).to(random.device)
-        rows = torch.arange(x.size, device=random.device).view(count, 1, -1)
+        inputs, targets = self._tensors(x.reshape(-1, 1), _heights(curves, x), random.device)
+        rows = torch.arange(x.size, device=inputs.device).view(count, 1, -1)
         support, query = rows.split([size.shots, size.queries], 2)
-        fresh = torch.ones_like(query, dtype=torch.bool)
-        return Draw(inputs, targets, support, query, fresh, units[:, None])
+        mask = torch.ones_like(query, dtype=torch.bool)
+        return Draw(self.problem, inputs, targets, support, query, mask, units[:, None])
+
+    def whole(self, most_units: int, most_rows: int, random: Random) -> WholeUnits:
+        pool, rng = self.sines.pool, random.numpy
+        curves = self.sines.curves(most_units, rng)[1] if pool is None else pool[:most_units]
+        x = rng.uniform(-REACH, REACH, (len(curves), min(most_rows, POINTS_A_CURVE)))
+        inputs, targets = self._tensors(x.reshape(-1, 1), _heights(curves, x), random.device)
+        units = np.arange(len(curves))
+        return WholeUnits(inputs, targets, units.repeat(x.shape[1]), units)

@@ -1,32 +1,35 @@
 """What every source of episodes offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from taskloom.core.batch import TaskBatch, labelled
-from taskloom.core.episodes.scaling import network_input
-from taskloom.core.randomness import Random
-from taskloom.core.shapes import Size
+from taskloom.core.episodes.coding import Coding
+from taskloom.core.problems import Problem
+from taskloom.core.tensors.batch import TaskBatch, gather, network_input
+from taskloom.core.tensors.predictive import Answers, Predictive, Predictor, Questions
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
+from taskloom.spec.experiment import Evaluate
 from taskloom.spec.tasks import Array
-
-VALUES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
 class Draw:
     """Episodes as rows of `x` and `y`, which are gathered only when they are needed."""
 
+    problem: Problem
     x: Tensor
-    y: Tensor | None
+    y: Tensor
     support: Tensor
     """`[T, ways, shots]`"""
     query: Tensor
     """`[T, ways, queries]`. A unit with too few rows left repeats them."""
-    fresh: Tensor
+    mask: Tensor
     """Like `query`: false on those repeats."""
     units: Array
     """`[T, ways]`: the task or class of each way, as an index into the source's `clusters`."""
@@ -35,47 +38,84 @@ class Draw:
         return len(self.units)
 
     def __getitem__(self, tasks: slice) -> Draw:
-        rows = self.support[tasks], self.query[tasks], self.fresh[tasks]
-        return Draw(self.x, self.y, *rows, self.units[tasks])
+        parts = ("support", "query", "mask", "units")
+        return replace(self, **{name: getattr(self, name)[tasks] for name in parts})
+
+    @property
+    def shots(self) -> int:
+        return self.support.shape[2]
 
     def batch(self) -> TaskBatch:
-        support, query = (network_input(_rows(self.x, at)) for at in (self.support, self.query))
-        if self.y is None:
-            return TaskBatch(labelled(support), labelled(query))
-        sides = support, _rows(self.y, self.support), query, _rows(self.y, self.query)
-        return TaskBatch.of(*(side.squeeze(1) for side in sides))
+        sides = (
+            (network_input(gather(self.x, rows)).flatten(1, 2), self._targets(rows))
+            for rows in (self.support, self.query)
+        )
+        return TaskBatch.of(*(tensor for side in sides for tensor in side))
 
-    def batches(self, width: int = 0) -> Iterator[TaskBatch]:
-        """In pieces that fit memory, if an example takes its own size plus `width` values."""
-        examples = self.support[0].numel() + self.query[0].numel()
-        tasks = max(1, VALUES_AT_ONCE // (examples * (self.x[0].numel() + width)))
-        return (self[start : start + tasks].batch() for start in range(0, len(self), tasks))
+    @cached_property
+    def questions(self) -> Questions:
+        """Over just the rows that these episodes use, and without the queries' targets."""
+        support, query = self.support.flatten(1), self.query.flatten(1)
+        used, rows = torch.cat([support, query], 1).unique(return_inverse=True)
+        support, query = rows.split([support.shape[1], query.shape[1]], 1)
+        return Questions(self.x[used], support, self._targets(self.support), query)
 
-    def encoded(self, encode: Callable[[Tensor], Tensor], width: int) -> Draw:
-        """The same episodes over `encode(x[N, ...])`, run once on each row that they use."""
-        used, rows = torch.cat([self.support, self.query], 2).unique(return_inverse=True)
-        pieces = used.split(max(1, VALUES_AT_ONCE // width))
-        x = torch.cat([encode(network_input(self.x[piece])) for piece in pieces])
-        support, query = rows.split([self.support.shape[2], self.query.shape[2]], 2)
-        y = None if self.y is None else self.y[used]
-        return replace(self, x=x, y=y, support=support, query=query)
+    def beside(self, predicted: Predictive) -> Answers:
+        return Answers(predicted, self._targets(self.query), self.mask)
+
+    @torch.no_grad()
+    def answered_by(self, predictor: Predictor) -> Answers:
+        return self.beside(predictor(self.questions))
+
+    def best_of[Choice: Predictor](self, candidates: Iterable[Choice]) -> Choice:
+        """The one with the least error on these episodes."""
+        return min(candidates, key=lambda each: self.problem.error(self.answered_by(each)))
+
+    def _targets(self, rows: Tensor) -> Tensor:
+        return self.problem.episode_targets(self.y, rows)
 
 
-def _rows(values: Tensor, rows: Tensor) -> Tensor:
-    return torch.unflatten(values.index_select(0, rows.flatten()), 0, rows.shape)
+@dataclass(frozen=True)
+class WholeUnits:
+    """Rows for a method that learns from whole tasks or classes, sorted by unit."""
+
+    x: Tensor
+    y: Tensor
+    unit: Array
+    """Of each row, counted from 0."""
+    group: Array
+    """Of each unit, counted from 0."""
 
 
 class Episodes(ABC):
-    """One side of the split."""
+    """One side of the split: scaled by `coding` or, with none, in the user's units."""
 
     clusters: list[str]
-    """For each unit, the name under which it counts as independent evidence: its group's."""
+    """For each unit, the name under which it counts as evidence: its own, or its group's."""
+    clusters_meet = False
+    """Whether several clusters share an episode, so that their scores depend on each other."""
     most_ways: int = 1
     most_shots: int
     """Every unit has this many rows, and one more to query."""
 
+    def __init__(self, problem: Problem, coding: Coding | None) -> None:
+        self.problem, self.coding = problem, coding
+
     @abstractmethod
     def draw(self, count: int, size: Size, random: Random) -> Draw: ...
 
+    @abstractmethod
+    def whole(self, most_units: int, most_rows: int, random: Random) -> WholeUnits:
+        """A random choice of units, and of the rows of each, where there are more."""
+
     def sample(self, count: int, size: Size, random: Random) -> TaskBatch:
         return self.draw(count, size, random).batch()
+
+    def scored_size(self, evaluate: Evaluate) -> Size:
+        assert evaluate.shots and evaluate.queries
+        return Size(min(evaluate.ways or 1, self.most_ways), evaluate.shots, evaluate.queries)
+
+    def _tensors(self, x: Array, y: Tensor, device: torch.device) -> tuple[Tensor, Tensor]:
+        if self.coding is None:
+            return torch.from_numpy(x), y
+        return self.coding.scaling.inputs(x).to(device), self.coding.problem.scaled(y).to(device)

@@ -19,28 +19,21 @@ def resolve(
     spec: Experiment,
     dataset: Dataset | None,
     test_dataset: Dataset | None = None,
-    *,
-    needs_test: bool = True,
 ) -> Experiment:
     """Fill in every default, or raise an `InputError` that gives settings that would work.
 
     `dataset` is None for built-in data; `test_dataset` is the one that `evaluate.data` names.
     """
     _check_sources(spec, dataset, test_dataset)
-    example = SINE if dataset is None else dataset.example
-    needs_test &= spec.evaluate.data is None and spec.learner is not None
-    chosen = (
-        plan_sines(spec)
-        if dataset is None
-        else plan_episodes(spec, dataset, test_dataset, needs_test)
-    )
+    schema = SINE if dataset is None else dataset.schema
+    chosen = plan_sines(spec) if dataset is None else plan_episodes(spec, dataset, test_dataset)
     # The plan names the split where the user may have counted it, so it goes on top.
-    planned = overlay(overlay(defaults.for_methods(spec, example), spec.given()), chosen)
-    planned["regularizers"] = defaults.for_regularizers(spec, example, planned["learner"])
+    planned = overlay(overlay(defaults.for_methods(spec, schema), spec.given()), chosen)
+    planned["regularizers"] = defaults.for_regularizers(spec, schema, planned["learner"])
     filled = Experiment.parse(planned)
-    check_combination(filled, example)
+    check_combination(filled, schema)
     complete: dict[str, Any] = filled.model_dump(mode="json")
-    return Experiment.parse(overlay(complete, plan_resources(filled, example)))
+    return Experiment.parse(overlay(complete, plan_resources(filled, schema)))
 
 
 def _check_sources(spec: Experiment, dataset: Dataset | None, other: Dataset | None) -> None:
@@ -51,7 +44,7 @@ def _check_sources(spec: Experiment, dataset: Dataset | None, other: Dataset | N
         if source is not None and source.builtin is None and rows is None:
             raise roles_needed(field)
     if spec.evaluate.data is not None:
-        first, second = (SINE if d is None else d.example for d in (dataset, other))
+        first, second = (SINE if d is None else d.schema for d in (dataset, other))
         forms = [
             (
                 each.problem,

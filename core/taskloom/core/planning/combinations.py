@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from taskloom.core.problems import problem_of
 from taskloom.spec import methods
 from taskloom.spec.data import Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.experiment import Experiment
 
 Conflict = tuple[str, str]
+LEARNERS: dict[str, type[methods.Learner]] = methods.by_kind(methods.LearnerSpec)
+BACKBONES: dict[str, type[methods.Backbone]] = methods.by_kind(methods.BackboneSpec)
+UPSAMPLERS = {"regression": ("function", "pointset"), "classification": ("transform", "residual")}
 USE_GRADIENTS = "use maml, meta_sgd or anil"
 NEED_SECOND_ORDER = {
     "cm": "to first order the two fits differ by a constant",
@@ -15,28 +19,30 @@ NEED_SECOND_ORDER = {
 }
 
 
-def check_combination(spec: Experiment, example: Schema) -> None:
-    for field, reason in (*_with_data(spec, example), *_with_learner(spec, example)):
+def check_combination(spec: Experiment, schema: Schema) -> None:
+    for field, reason in (*_with_data(spec, schema), *_with_learner(spec, schema)):
         raise InputError(reason, field)
 
 
-def _with_data(spec: Experiment, example: Schema) -> Iterator[Conflict]:
-    is_regression = example.problem == "regression"
-    if is_regression and isinstance(spec.learner, methods.Svm | methods.ProtoNet):
-        yield "learner.kind", f"{spec.learner.kind} only classifies; use r2d2 for regression"
-    if example.is_image == isinstance(spec.backbone, methods.Mlp):
-        fitting = "conv4 or pretrained for images" if example.is_image else "mlp for a table"
-        yield "backbone.kind", f"{spec.backbone.kind} does not fit this data; use {fitting}"
-    if isinstance(spec.backbone, methods.Conv4) and min(example.shape[:2]) < 16:
+def _with_data(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
+    if spec.learner and schema.problem not in spec.learner.problems:
+        fitting = (k for k, each in LEARNERS.items() if schema.problem in each.problems)
+        remedy = f"use one of {', '.join(fitting)}"
+        yield "learner.kind", f"{spec.learner.kind} is not for {schema.problem}; {remedy}"
+    if schema.is_image != spec.backbone.takes_images:
+        kinds = (k for k, each in BACKBONES.items() if each.takes_images == schema.is_image)
+        remedy = f"use {' or '.join(kinds)} for {'images' if schema.is_image else 'a table'}"
+        yield "backbone.kind", f"{spec.backbone.kind} does not fit this data; {remedy}"
+    if isinstance(spec.backbone, methods.Conv4) and min(schema.shape[:2]) < 16:
         yield "backbone.kind", "conv4 needs images of at least 16 pixels a side"
-    if isinstance(spec.augment, methods.Upsampling):
-        allowed = ("function", "pointset") if is_regression else ("transform", "residual")
-        if spec.augment.upsampler not in allowed:
-            yield "augment.upsampler", f"for {example.problem}, use {' or '.join(allowed)}"
+    allowed = UPSAMPLERS[schema.problem]
+    if isinstance(spec.augment, methods.Upsampling) and spec.augment.upsampler not in allowed:
+        yield "augment.upsampler", f"for {schema.problem}, use {' or '.join(allowed)}"
 
 
-def _with_learner(spec: Experiment, example: Schema) -> Iterator[Conflict]:
+def _with_learner(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
     learner, kinds = spec.learner, [each.kind for each in spec.regularizers]
+    problem = problem_of(schema)
     if len(set(kinds)) < len(kinds):
         yield "regularizers", "each kind may appear once"
     if learner is None:
@@ -44,20 +50,26 @@ def _with_learner(spec: Experiment, example: Schema) -> Iterator[Conflict]:
             yield "augment.kind", "without a learner, only tu has anything to fit"
         if kinds:
             yield "regularizers", "there is no learner to regularize"
-    elif isinstance(learner, methods.SolvedLearner):
+    elif not learner.has_inner_gradient:
         solved = f"{learner.kind} solves for its head"
         if "drop_grad" in kinds:
             yield "regularizers", f"{solved}, so drop_grad has no inner gradient; {USE_GRADIENTS}"
         if "taml" in kinds:
             yield "regularizers", f"{solved}, so taml has no unadapted model; {USE_GRADIENTS}"
-        if isinstance(spec.augment, methods.MetaAug) and example.problem == "classification":
+        if isinstance(spec.augment, methods.MetaAug) and problem.categorical:
             yield "augment.kind", f"{solved}, so permuting labels changes nothing; {USE_GRADIENTS}"
     else:
         for kind, reason in NEED_SECOND_ORDER.items():
-            if learner.first_order and kind in kinds:
+            if not learner.has_second_order and kind in kinds:
                 remedy = "set first_order: false"
                 yield "learner.first_order", f"{kind} needs second derivatives: {reason}; {remedy}"
-        compares_tasks = "taml" in kinds and example.problem == "regression"
+        if learner.adapts_backbone and getattr(spec.backbone, "norm", None) == "batch":
+            reason = "its statistics are fixed, and stop fitting once each task changes the filters"
+            yield (
+                "backbone.norm",
+                f"{learner.kind} cannot use batch: {reason}; use group or transductive",
+            )
+        compares_tasks = "taml" in kinds and not problem.categorical
         for key, tasks in (("batch", spec.train.batch), ("chunk", spec.train.chunk)):
             if compares_tasks and tasks == 1:
                 yield f"train.{key}", "taml compares the losses of several tasks; give 2 or more"

@@ -1,30 +1,46 @@
 """The methods and settings for each kind of data, chosen on validation tasks."""
 
+import math
 from typing import Any
 
+from taskloom.core.features import featuriser_for
+from taskloom.core.problems import PROBLEMS, problem_of
 from taskloom.spec import methods
 from taskloom.spec.base import overlay
 from taskloom.spec.data import Schema
 from taskloom.spec.experiment import Experiment
 
-Partial = dict[str, Any]
+type Partial = dict[str, Any]
+type Form = tuple[str, str]
+"""The problem, and whether the featuriser gives a table or images."""
 
-BY_DATA: dict[str, Partial] = {
-    "regression": {
+BY_DATA: dict[Form, Partial] = {
+    ("regression", "table"): {
         "learner": {"kind": "r2d2"},
         "backbone": {"kind": "mlp", "activation": "silu"},
         "train": {"steps": 6000, "batch": 64, "lr": 3e-3, "validate_every": 100, "patience": 15},
     },
-    "table": {
+    ("classification", "table"): {
         "learner": {"kind": "protonet", "metric": "cosine"},
         "backbone": {"kind": "mlp", "hidden": [64], "identity": True},
         "train": {"steps": 2000, "batch": 8, "lr": 1e-3, "validate_every": 25, "patience": 20},
     },
-    "images": {
+    ("classification", "images"): {
         "learner": {"kind": "protonet", "metric": "cosine"},
         "backbone": {"kind": "conv4"},
         "train": {"steps": 3000, "batch": 2, "lr": 2e-3, "validate_every": 100, "patience": 8},
     },
+}
+BY_GRADIENT: dict[Form, Partial] = {
+    ("regression", "table"): {
+        "learner": {"inner_steps": 1},
+        "train": {"steps": 20_000, "batch": 16, "validate_every": 250},
+    }
+}
+UPSAMPLING: dict[Form, Partial] = {
+    ("regression", "table"): {"upsampler": "function"},
+    ("classification", "table"): {"upsampler": "transform", "stray": 2.0},
+    ("classification", "images"): {"upsampler": "transform", "fraction": 0.6, "every": 10},
 }
 # A cosine ignores a row's length, which with few inputs is much of what sets classes apart.
 INPUTS_FOR_COSINE = 16
@@ -37,42 +53,36 @@ UPSAMPLERS: dict[str, Partial] = {
 }
 
 
-def for_methods(spec: Experiment, example: Schema) -> Partial:
+def for_methods(spec: Experiment, schema: Schema) -> Partial:
     """What to lay under the keys that the user gave."""
-    is_regression = example.problem == "regression"
-    has_pixels = example.is_image and not isinstance(spec.backbone, methods.Pretrained)
-    chosen = BY_DATA["regression" if is_regression else "images" if has_pixels else "table"]
-    chosen = chosen | {"augment": _augment(spec, is_regression, has_pixels)}
-    if not is_regression and not example.is_image and example.shape[0] < INPUTS_FOR_COSINE:
+    rows = featuriser_for(schema, spec.backbone).planned_output()
+    form = schema.problem, "images" if rows.is_image else "table"
+    chosen = BY_DATA[form] | {"augment": _augment(spec, form)}
+    if chosen["learner"].get("metric") and math.prod(rows.shape) < INPUTS_FOR_COSINE:
         chosen = overlay(chosen, {"learner": {"metric": "euclidean"}})
-    if isinstance(spec.learner, methods.GradientLearner):
-        steps, lr = (1, 0.05) if is_regression else (5, 0.05)
-        learner = {"kind": spec.learner.kind, "inner_steps": steps, "inner_lr": lr}
-        chosen = overlay(chosen, {"learner": learner})
-        if is_regression:
-            chosen = overlay(
-                chosen, {"train": {"steps": 20_000, "batch": 16, "validate_every": 250}}
-            )
-        if has_pixels and not isinstance(spec.learner, methods.Anil):
-            chosen = overlay(chosen, {"backbone": {"norm": "group"}})
+    if spec.learner and spec.learner.has_inner_gradient:
+        learner = {"kind": spec.learner.kind, "inner_steps": 5, "inner_lr": 0.05}
+        chosen = overlay(overlay(chosen, {"learner": learner}), BY_GRADIENT.get(form, {}))
+    if rows.is_image and spec.learner and spec.learner.adapts_backbone:
+        chosen = overlay(chosen, {"backbone": {"norm": "group"}})
     return chosen
 
 
-def for_regularizers(spec: Experiment, example: Schema, learner: Partial | None) -> list[Partial]:
+def for_regularizers(spec: Experiment, schema: Schema, learner: Partial | None) -> list[Partial]:
     """The paper's CM weight would swamp a scaled squared error, or the gap between class means."""
-    is_light = example.problem == "regression" or (learner or {}).get("kind") == "protonet"
+    is_light = not problem_of(schema).categorical or (learner or {}).get("kind") == "protonet"
     lighter = {"cm": {"weight": 0.01}} if is_light else {}
     return [lighter.get(each.kind, {}) | each.given() for each in spec.regularizers]
 
 
-def _augment(spec: Experiment, is_regression: bool, has_pixels: bool) -> Partial:
+def _augment(spec: Experiment, form: Form) -> Partial:
     given = spec.given().get("augment", {})
     kind = given.get("kind", "tu" if spec.learner is None else "atu")
-    if kind == "meta_mix" and not is_regression:
+    if kind == "meta_mix" and PROBLEMS[form[0]].categorical:
         return {"kind": kind, "concentration": 2.0}
-    upsampler = given.get("upsampler", "function" if is_regression else "transform")
+    upsampler = given.get("upsampler", UPSAMPLING[form]["upsampler"])
     settings = UPSAMPLERS[upsampler] | {"kind": kind, "upsampler": upsampler}
-    if upsampler == "transform":
-        settings |= {"fraction": 0.6, "every": 10} if has_pixels else {"stray": 2.0}
+    if upsampler == UPSAMPLING[form]["upsampler"]:
+        settings |= UPSAMPLING[form]
     known = {"tu": methods.Tu.model_fields, "atu": methods.Atu.model_fields}.get(kind, ["kind"])
     return {key: value for key, value in settings.items() if key in known}

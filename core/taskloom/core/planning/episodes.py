@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from taskloom.core.data.dataset import Dataset
-from taskloom.core.planning.split import SIDES, divide
-from taskloom.spec.data import Split
+from taskloom.core.planning.overlap import check_apart
+from taskloom.core.planning.split import SPLITS, plan_split
+from taskloom.core.problems import Problem, problem_of
 from taskloom.spec.errors import InputError
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.tasks import Array
@@ -20,7 +21,7 @@ WAYS, MOST_WAYS = 5, 100
 def plan_sines(spec: Experiment) -> Plan:
     data = spec.data
     _refuse_class_settings(spec)
-    for side in SIDES:
+    for side in SPLITS:
         pool = getattr(data.split, side)
         if pool is not None and (not isinstance(pool, int) or not 2 <= pool <= 1_000_000):
             raise InputError("for sine, give a count from 2 to 1,000,000", f"data.split.{side}")
@@ -37,44 +38,31 @@ def plan_sines(spec: Experiment) -> Plan:
     }
 
 
-def plan_episodes(
-    spec: Experiment, dataset: Dataset, other: Dataset | None, needs_test: bool
-) -> Plan:
-    is_regression = dataset.y is not None
+def plan_episodes(spec: Experiment, dataset: Dataset, other: Dataset | None) -> Plan:
+    problem = problem_of(dataset.schema)
     if spec.data.tasks is not None:
         raise InputError("it is for sine alone; use data.split.train", "data.tasks")
-    if is_regression:
+    if not problem.new_classes:
         _refuse_class_settings(spec)
     sizes = _sizes(dataset)
-    episode, min_rows = _episode(spec, np.array(list(sizes.values())), is_regression)
-    groups = zip(dataset.unit_names, dataset.unit_groups or dataset.unit_names, strict=True)
-    usable = {name: group for name, group in groups if sizes[name] >= min_rows}
+    episode, min_rows = _episode(spec, np.array(list(sizes.values())), problem)
+    usable = [name for name, size in sizes.items() if size >= min_rows]
     if not usable:
         raise InputError(f"each task or class needs {min_rows} rows, and none has them", "data")
-    usual_ways = _fewest_ways(usable) if dataset.groups_are_tasks else WAYS
-    asked_ways = 1 if is_regression else spec.episode.ways or usual_ways
-    split = spec.data.split
-    if dataset.sides and split == Split():
-        split = Split(
-            **{side: [n for n in names if n in usable] for side, names in dataset.sides.items()}
-        )
-    if (
-        not is_regression
-        and split.validation is None
-        and _spare(split, len(usable)) < 2 + 2 * needs_test
-    ):
-        split = split.model_copy(update={"validation": []})
-    sides = divide(usable, split, spec.seed, ways=asked_ways, needs_test=needs_test)
-    _check_sides(sides, usable, is_regression, needs_test)
+    usual_ways = _fewest_ways(dataset, usable) if dataset.groups_are_tasks else WAYS
+    asked_ways = spec.episode.ways or usual_ways if problem.new_classes else 1
+    sides = plan_split(spec, dataset, usable, asked_ways)
+    if other:
+        check_apart(dataset, sides["train"] + sides["validation"], other)
     if not sides["validation"] and "shots" not in spec.episode.model_fields_set:
-        # Each training class must also fill a validation episode.
+        # Each training unit must also fill a validation episode.
         smallest = min(sizes[name] for name in sides["train"])
         episode["shots"] = max(1, min(episode["shots"], smallest // 2 - 1))
 
     tested = _sizes(other) if other else {name: sizes[name] for name in sides["test"]}
     evaluate = {
         "shots": spec.evaluate.shots or episode["shots"],
-        "queries": spec.evaluate.queries or (30 if is_regression else 15),
+        "queries": spec.evaluate.queries or problem.test_queries,
     }
     seen = {name: sizes[name] for name in sides["train"] + sides["validation"]}
     _check_rows(seen | tested, episode["shots"], "episode.shots")
@@ -82,8 +70,8 @@ def plan_episodes(
     _check_rows(held_out, evaluate["shots"], "evaluate.shots")
     _check_rows(tested, max(spec.evaluate.more_shots, default=0), "evaluate.more_shots")
     if not sides["validation"]:
-        _check_shared_classes(spec, seen, episode["shots"] + evaluate["shots"] + 2)
-    if not is_regression:
+        _check_shared_units(spec, problem, seen, episode["shots"] + evaluate["shots"] + 2)
+    if problem.new_classes:
         most_trained = _most_ways(dataset, sides["train"])
         most_tested = _most_ways(other or dataset, tested or seen)
         episode["ways"] = _ways(spec.episode.ways, usual_ways, most_trained, "episode")
@@ -98,23 +86,18 @@ def plan_episodes(
     return {"data": data, "episode": episode, "evaluate": evaluate}
 
 
-def _fewest_ways(tasks: dict[str, str]) -> int:
-    """The ways that every uploaded task can fill. `tasks` maps each class to its task."""
-    return max(2, min(MOST_WAYS, *Counter(tasks.values()).values()))
+def _fewest_ways(dataset: Dataset, names: Collection[str]) -> int:
+    """The ways that every uploaded task can fill."""
+    return max(2, min(MOST_WAYS, *_classes_by_task(dataset, names)))
 
 
 def _most_ways(dataset: Dataset, names: Collection[str]) -> int:
-    if not (dataset.groups_are_tasks and dataset.unit_groups):
-        return len(names)
-    task_of = dict(zip(dataset.unit_names, dataset.unit_groups, strict=True))
-    return max(Counter(task_of[name] for name in names).values())
+    return max(_classes_by_task(dataset, names)) if dataset.groups_are_tasks else len(names)
 
 
-def _spare(split: Split, classes: int) -> int:
-    """The most classes that training can leave for validation and test."""
-    if isinstance(split.train, float):
-        return classes - round(split.train * classes)
-    return classes - (len(split.train) if isinstance(split.train, list) else split.train or 2)
+def _classes_by_task(dataset: Dataset, names: Collection[str]) -> Collection[int]:
+    task_of = dict(zip(dataset.unit_names, dataset.unit_groups or (), strict=True))
+    return Counter(task_of[name] for name in names).values()
 
 
 def _sizes(dataset: Dataset) -> dict[str, int]:
@@ -122,13 +105,13 @@ def _sizes(dataset: Dataset) -> dict[str, int]:
     return dict(zip(dataset.unit_names, counts.tolist(), strict=True))
 
 
-def _episode(spec: Experiment, sizes: Array, is_regression: bool) -> tuple[Plan, int]:
+def _episode(spec: Experiment, sizes: Array, problem: Problem) -> tuple[Plan, int]:
     """Shots and queries that nine units in ten can fill, and the rows that a unit needs."""
     enough = sizes[sizes >= spec.data.min_rows]
     typical = int(np.quantile(enough, 0.1, method="higher")) if len(enough) else 2
     given = spec.episode.given()
-    shots = given.get("shots", 10 if is_regression and typical >= 30 else min(5, typical // 2))
-    queries = given.get("queries", max(1, min(typical - shots, 15 if is_regression else 5)))
+    shots = given.get("shots", problem.usual_shots(typical))
+    queries = given.get("queries", max(1, min(typical - shots, problem.most_queries)))
     chosen_by_user = "shots" in given or "min_rows" in spec.data.model_fields_set
     return {"shots": shots, "queries": queries}, spec.data.min_rows if chosen_by_user else shots + 1
 
@@ -141,28 +124,6 @@ def _refuse_class_settings(spec: Experiment) -> None:
     ):
         if value:
             raise InputError("it is for classification alone; leave it out", field)
-
-
-def _check_sides(
-    sides: dict[str, list[str]], groups: dict[str, str], is_regression: bool, needs_test: bool
-) -> None:
-    noun = "tasks" if is_regression else "classes"
-    # Classification can do without validation classes, but one class makes no episode.
-    validation = 1 if is_regression else 2 * bool(sides["validation"])
-    least = {"train": 2, "validation": validation, "test": 2 * needs_test}
-    for side, names in sides.items():
-        # An interval needs two independent test units.
-        by_group = side == "test" and is_regression
-        if len({groups[name] for name in names} if by_group else names) < least[side]:
-            counts = ", ".join(f"{len(sides[each])} {each}" for each in SIDES)
-            wanted = ", ".join(f"{each}: {count}" for each, count in least.items() if count)
-            grouped = len(set(groups.values()))
-            within = f" in {grouped} groups, which stay whole," if grouped < len(groups) else ""
-            raise InputError(
-                f"the {len(groups)} usable {noun}{within} split into {counts}, but the least "
-                f"that works is {{{wanted}}}; change the split or add {noun}",
-                "data.split",
-            )
 
 
 def _check_rows(sizes: dict[str, int], shots: int, field: str) -> None:
@@ -182,13 +143,15 @@ def _check_rows(sizes: dict[str, int], shots: int, field: str) -> None:
     )
 
 
-def _check_shared_classes(spec: Experiment, sizes: dict[str, int], needed: int) -> None:
-    """With no validation classes, each training class gives up some examples."""
+def _check_shared_units(
+    spec: Experiment, problem: Problem, sizes: dict[str, int], needed: int
+) -> None:
+    """With no validation units, each training one gives up some examples."""
     name = min(sizes, key=sizes.__getitem__)
     if spec.episode.domain_shift or sizes[name] < needed:
         raise InputError(
-            f"with no validation classes, domain_shift must be off and each training class needs "
-            f"{needed} examples; {name!r} has {sizes[name]}, which allows "
+            f"with no validation {problem.units}, domain_shift must be off and the training "
+            f"ones need {needed} examples; {name!r} has {sizes[name]}, which allows "
             f"{max(0, sizes[name] // 2 - 1)} shots",
             "episode.shots",
         )

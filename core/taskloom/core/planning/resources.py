@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from taskloom.core.features import featuriser_for
 from taskloom.spec import methods
 from taskloom.spec.data import Schema
 from taskloom.spec.errors import InputError, LimitError
@@ -12,11 +13,10 @@ BYTES_A_TASK = 16 * 2**30
 MOST_WEIGHTS = 20_000_000
 # A first compile takes about half a minute, and saves about a millisecond a step.
 STEPS_THAT_REPAY = 20_000
-PRETRAINED_FEATURES = 1024
 
 
-def plan_resources(spec: Experiment, example: Schema) -> dict[str, Any]:
-    task_bytes = _task_bytes(spec, example)
+def plan_resources(spec: Experiment, schema: Schema) -> dict[str, Any]:
+    task_bytes = _task_bytes(spec, featuriser_for(schema, spec.backbone).planned_output())
     if task_bytes > BYTES_A_TASK:
         raise LimitError(
             f"one task would take about {task_bytes / 2**30:.0f} GB, and the limit is "
@@ -28,17 +28,16 @@ def plan_resources(spec: Experiment, example: Schema) -> dict[str, Any]:
     return {"train": {"chunk": min(chunk, spec.train.batch), "compile": _compile(spec)}}
 
 
-def _task_bytes(spec: Experiment, example: Schema) -> int:
+def _task_bytes(spec: Experiment, schema: Schema) -> int:
     """A rough upper estimate of what backpropagating through one task holds."""
-    backbone, episode = spec.backbone, spec.episode
+    backbone, episode = spec.backbone.trained(), spec.episode
     if isinstance(backbone, methods.Conv4):
-        activations = 4 * example.shape[0] * example.shape[1] * backbone.filters
+        activations = 4 * schema.shape[0] * schema.shape[1] * backbone.filters
         weights = 36 * backbone.filters**2
     else:
-        is_mlp = isinstance(backbone, methods.Mlp)
-        inputs = sum(len(c.categories) or 1 for c in example.columns) or PRETRAINED_FEATURES
-        hidden = backbone.hidden if isinstance(backbone, methods.Mlp) else [64]
-        skips = len(hidden) if not is_mlp or getattr(backbone, "identity", False) else 0
+        inputs = sum(len(c.categories) or 1 for c in schema.columns) or schema.shape[0]
+        hidden = backbone.hidden
+        skips = len(hidden) if backbone.identity else 0
         activations = 4 * (inputs * (1 + skips) + sum(hidden))
         weights = max(hidden) * (inputs * max(1, 2 * skips) + sum(hidden[1:]))
     if weights > MOST_WEIGHTS:
@@ -50,7 +49,7 @@ def _task_bytes(spec: Experiment, example: Schema) -> int:
     ways = episode.ways or 1
     support, query = ways * episode.shots, ways * episode.queries
     learner = spec.learner
-    if isinstance(learner, methods.Maml | methods.MetaSgd):
+    if isinstance(learner, methods.GradientLearner) and learner.adapts_backbone:
         adapted = support + query * any(each.kind == "cm" for each in spec.regularizers)
         inner = 3 * learner.inner_steps * (adapted * activations + weights)
         return 4 * (inner + query * activations)

@@ -10,13 +10,13 @@ from taskloom.core.plots import marks
 from taskloom.core.plots.fit import fit_picture
 from taskloom.core.plots.scores import learning_picture
 from taskloom.core.plots.tasks import CANDIDATES, PANELS, SHOWN_IMAGES, map_picture, tasks_picture
+from taskloom.core.problems import Problem, problem_of
+from taskloom.spec.data import SINE
 from taskloom.spec.errors import InputError
 from taskloom.spec.experiment import Experiment
-from taskloom.spec.methods import Pretrained
 from taskloom.spec.results import Result
 from taskloom.spec.tasks import Tasks
-lazy from taskloom.core.episodes.sides import has_test_side
-lazy from taskloom.core.held_out import needs_test_dataset, sample_tasks
+lazy from taskloom.core.episodes.real_tasks import needs_test_dataset, sample_tasks
 lazy from taskloom.core.model import Model
 lazy from taskloom.core.upsampler import Upsampler
 
@@ -35,6 +35,10 @@ class Subject:
     result: Result | None = None
     model: Model | None = None
     upsampler: Upsampler | None = None
+
+    @property
+    def problem(self) -> Problem:
+        return problem_of(self.dataset.schema if self.dataset else SINE)
 
 
 def available(subject: Subject) -> list[str]:
@@ -59,24 +63,25 @@ def draw(name: str, subject: Subject, seed: int = 0, stray: float = 1.0) -> byte
 
 def _obstacles(subject: Subject) -> dict[str, str | None]:
     no_upsampler = None if subject.upsampler else "the job has no up-sampler"
-    too_slow = "it would need pretrained features of hundreds of images"
+    featurises = subject.upsampler and subject.upsampler.info.photos
+    too_slow = "it would need the features of hundreds of images"
     return {
         "learning": None if subject.result and subject.result.curve else "no learner was trained",
         "tasks": no_upsampler,
-        "map": too_slow if isinstance(subject.spec.backbone, Pretrained) else no_upsampler,
+        "map": too_slow if featurises else no_upsampler,
         "fit": None if subject.model else "the job has no model",
     }
 
 
 def _tasks(subject: Subject, upsampler: Upsampler, seed: int, stray: float) -> bytes:
-    example, backbone = upsampler.info.example, subject.spec.backbone
-    count = CANDIDATES if marks.is_curve(example) else PANELS
-    if isinstance(backbone, Pretrained):
+    schema = upsampler.info.example
+    count = CANDIDATES if marks.is_curve(schema) else PANELS
+    if upsampler.info.photos:
         photos = _real(subject, "train", 2, seed, _brief(subject))
         real, upsampler = Tasks.stack(upsampler.as_generated(photos)), upsampler.on_features()
     else:
         real = _real(subject, "train", count, seed, _size_for(subject, upsampler))
-    return tasks_picture(real, _generated(upsampler, real, len(real), seed, stray), example)
+    return tasks_picture(real, _generated(upsampler, real, len(real), seed, stray), schema)
 
 
 def _map(subject: Subject, upsampler: Upsampler, seed: int, stray: float) -> bytes:
@@ -88,13 +93,13 @@ def _map(subject: Subject, upsampler: Upsampler, seed: int, stray: float) -> byt
 
 
 def _fit(subject: Subject, model: Model, seed: int) -> bytes:
-    example, size = model.info.example, _dense(subject)
-    if ways := subject.spec.episode.ways:
-        size["ways"] = min(ways, FIT_CLASSES)
-    if example.is_image:
+    schema, size = model.info.example, _dense(subject)
+    if subject.problem.new_classes:
+        size["ways"] = min(model.info.ways or 1, FIT_CLASSES)
+    if schema.is_image:
         size["queries"] = min(size["queries"], FIT_IMAGES)
-    count = FIT_EPISODES if example.problem == "regression" else 1
-    return fit_picture(_real(subject, "test", count, seed, size), model.answer, example)
+    count = 1 if subject.problem.categorical else FIT_EPISODES
+    return fit_picture(_real(subject, "test", count, seed, size), model.answer, schema)
 
 
 def _size_for(subject: Subject, upsampler: Upsampler) -> dict[str, int]:
@@ -104,7 +109,7 @@ def _size_for(subject: Subject, upsampler: Upsampler) -> dict[str, int]:
 def _dense(subject: Subject) -> dict[str, int]:
     """As many queries as draw a regression task well, and as most tasks have."""
     episode, rows = subject.spec.episode, DENSE_ROWS
-    if episode.ways:
+    if subject.problem.new_classes:
         return {"queries": episode.queries}
     if subject.dataset is not None:
         rows = min(rows, int(np.median(np.bincount(subject.dataset.unit))))
@@ -122,11 +127,11 @@ def _real(
     episode = subject.spec.episode.model_copy(update=size)
     spec = subject.spec.model_copy(update={"episode": episode})
     # Validation tasks are held out too.
-    if side == "test" and (needs_test_dataset(spec) or not has_test_side(spec)):
+    if side == "test" and (needs_test_dataset(spec) or not spec.has_test):
         return sample_tasks(spec, subject.dataset, "validation", count, seed)
     return sample_tasks(spec, subject.dataset, side, count, seed)
 
 
 def _generated(upsampler: Upsampler, real: Tasks, count: int, seed: int, stray: float) -> Tasks:
-    queries = None if upsampler.info.ways else real.query_y.shape[1]
+    queries = None if problem_of(upsampler.info.example).new_classes else real.query_y.shape[1]
     return upsampler.upsample(real, count, seed, queries=queries, stray=stray)

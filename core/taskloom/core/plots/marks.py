@@ -6,30 +6,31 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from taskloom.core.plots.style import label
+from taskloom.core.problems import problem_of
 from taskloom.spec.data import Schema
 from taskloom.spec.tasks import Array
 
 SECONDS_A_DAY = 86_400
 
 
-def is_curve(example: Schema) -> bool:
-    one_axis = example.shape == [1] and not any(column.categories for column in example.columns)
-    return example.problem == "regression" and one_axis
+def is_curve(schema: Schema) -> bool:
+    one_axis = schema.shape == [1] and not any(column.categories for column in schema.columns)
+    return not problem_of(schema).categorical and one_axis
 
 
-def on_axis(x: Array, example: Schema) -> Array:
+def on_axis(x: Array, schema: Schema) -> Array:
     """`[N, 1]` as positions: numbers, or dates."""
-    if example.columns and example.columns[0].kind == "date":
+    if schema.columns and schema.columns[0].kind == "date":
         return (x[:, 0] * SECONDS_A_DAY).round().astype("datetime64[s]")
     return x[:, 0]
 
 
-def input_name(example: Schema) -> str:
-    return label(example.columns[0].name if example.columns else "x")
+def input_name(schema: Schema) -> str:
+    return label(schema.columns[0].name if schema.columns else "x")
 
 
-def target_name(example: Schema) -> str:
-    return label(example.target or "y")
+def target_name(schema: Schema) -> str:
+    return label(schema.target or "y")
 
 
 def mosaic(axes: Axes, rows: Sequence[Array]) -> None:

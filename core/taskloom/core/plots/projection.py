@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from taskloom.core.problems import problem_of
 from taskloom.spec.data import Schema
 from taskloom.spec.tasks import Array, Examples, Task
 
@@ -25,17 +26,17 @@ def by_class(examples: Examples) -> list[Array]:
 class Space:
     """Examples as vectors of comparable size, scaled by the `real` ones."""
 
-    def __init__(self, real: Array, example: Schema) -> None:
-        self._example = example
+    def __init__(self, real: Array, schema: Schema) -> None:
+        self._schema = schema
         flat = np.ma.masked_invalid(self._flat(real))
         self._knee = None
-        if example.problem == "classification" and not example.is_image:
+        if problem_of(schema).categorical and not schema.is_image:
             # Counts tell classes apart on a log scale.
             self._knee = np.exp(np.ma.log(abs(flat)).mean(0).filled(0)) / 2
             flat = np.ma.arcsinh(flat / self._knee)
         self._centre = flat.mean(0).filled(0)
         spread = flat.std(0).filled(0)
-        self._spread = 128 if example.is_image else np.where(spread > 1e-12, spread, np.inf)
+        self._spread = 128 if schema.is_image else np.where(spread > 1e-12, spread, np.inf)
 
     def __call__(self, x: Array) -> Array:
         flat = self._flat(x) if self._knee is None else np.arcsinh(self._flat(x) / self._knee)
@@ -43,10 +44,10 @@ class Space:
         return np.asarray(np.arcsinh(np.nan_to_num((flat - self._centre) / self._spread)))
 
     def _flat(self, x: Array) -> Array:
-        if self._example.is_image:
+        if self._schema.is_image:
             step = max(1, x.shape[1] // THUMBNAIL)
             return x[:, ::step, ::step].reshape(len(x), -1).astype(float)
-        columns = self._example.columns
+        columns = self._schema.columns
         coded = {
             at: len(column.categories) for at, column in enumerate(columns) if column.categories
         }
@@ -88,17 +89,17 @@ def outlines(tasks: Sequence[Task], space: Space, real: Array) -> Array:
     return np.array(rows)
 
 
-def smoothed(task: Task, example: Schema) -> Examples:
+def smoothed(task: Task, schema: Schema) -> Examples:
     """A line through the points of a task with one input."""
     x = pooled([task]).x
     line = np.linspace(np.nanmin(x, 0), np.nanmax(x, 0), ANCHORS)
-    return Examples(line, outlines([task], Space(x, example), line)[0])
+    return Examples(line, outlines([task], Space(x, schema), line)[0])
 
 
-def most_varied(tasks: Sequence[Task], example: Schema, count: int) -> list[Task]:
+def most_varied(tasks: Sequence[Task], schema: Schema, count: int) -> list[Task]:
     """Of these regression tasks. Episodes of one real task would be drawn over each other."""
     x = pooled(tasks).x
-    shapes = outlines(tasks, Space(x, example), x)
+    shapes = outlines(tasks, Space(x, schema), x)
     apart, chosen = _distances(shapes, shapes), [0]
     while len(chosen) < min(count, len(tasks)):
         chosen.append(int(apart[chosen].min(0).argmax()))

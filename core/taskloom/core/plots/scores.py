@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from taskloom.core.plots.style import BAD, GENERATED, GOOD, INK, MUTED, REAL, figure, label, picture
-from taskloom.core.scoring.verdict import gain, shown
+from taskloom.core.scoring.verdict import shown, side_of
 from taskloom.spec.comparisons import ComparisonResult
 from taskloom.spec.results import CurvePoint, Metric
 
@@ -58,14 +58,16 @@ def comparison_picture(result: ComparisonResult) -> Figure:
     axes = page.subplots()
     summaries = []
     for row, difference in enumerate(result.differences.values()):
-        mean, ci95 = scale * difference.mean, scale * difference.ci95
-        colour = MUTED if abs(mean) <= ci95 else GOOD if gain(result.metric, mean) > 0 else BAD
+        mean, ci95 = scale * difference.mean, scale * (difference.ci95 or 0)
+        colour = {1: GOOD, 0: MUTED, -1: BAD}[side_of(result.metric, difference)]
         seeds = [scale * value for value in difference.by_seed]
         axes.plot([mean - ci95, mean + ci95], [row, row], color=colour, lw=7, alpha=0.3)
         axes.plot(seeds, [row] * len(seeds), "|", color=colour, ms=12, mew=1.2)
         axes.plot(mean, row, "o", color=colour, ms=9, mec="white")
         digits = ".1f" if is_accuracy else ".3g"
-        summaries.append(f"{mean:+{digits}} ± {ci95:{digits}}")
+        summaries.append(
+            f"{mean:+{digits}}" + f" ± {ci95:{digits}}" * (difference.ci95 is not None)
+        )
     rows = range(len(summaries))
     axes.axvline(0, color=INK, lw=1)
     axes.set_ylim(len(rows) - 0.4, -0.6)

@@ -20,6 +20,7 @@ from taskloom.core.plots.projection import (
     trend,
 )
 from taskloom.core.plots.style import CLASSES, GENERATED, MUTED, REAL, figure, picture
+from taskloom.core.problems import problem_of
 from taskloom.spec.data import Schema
 from taskloom.spec.tasks import Array, Examples, Task
 
@@ -31,20 +32,20 @@ SHADES = (("#0f2c55", REAL, "#86b8ea"), ("#a34d08", GENERATED, "#f8c47c"))
 
 
 @picture
-def tasks_picture(real: Sequence[Task], generated: Sequence[Task], example: Schema) -> Figure:
+def tasks_picture(real: Sequence[Task], generated: Sequence[Task], schema: Schema) -> Figure:
     """Curves for one input, image grids, or a projection for other tables."""
-    if marks.is_curve(example):
-        return _curves(real[:CANDIDATES], generated[:CANDIDATES], example)
+    if marks.is_curve(schema):
+        return _curves(real[:CANDIDATES], generated[:CANDIDATES], schema)
     sets = real[:PANELS], generated[:PANELS]
-    if example.is_image:
+    if schema.is_image:
         return _images(sets)
-    space = Space(pooled(sets[0]).x, example)
-    if example.problem == "regression":
-        return _trends(sets, space, example)
+    space = Space(pooled(sets[0]).x, schema)
+    if not problem_of(schema).categorical:
+        return _trends(sets, space, schema)
     return _clusters(sets, space)
 
 
-def _curves(real: Sequence[Task], generated: Sequence[Task], example: Schema) -> Figure:
+def _curves(real: Sequence[Task], generated: Sequence[Task], schema: Schema) -> Figure:
     # Judged on the real tasks alone, so that a generator's own noise is never smoothed away.
     noisy = np.median([_zigzags(task) for task in real]) > ZIGZAGS
     kind = "smoothed through its points" if noisy else "drawn through its points"
@@ -55,19 +56,19 @@ def _curves(real: Sequence[Task], generated: Sequence[Task], example: Schema) ->
     for axes, given, (title, colour), ends in zip(
         panels, (real, generated), ROWS, SHADES, strict=True
     ):
-        tasks = most_varied(given, example, PANELS if noisy else CURVES)
+        tasks = most_varied(given, schema, PANELS if noisy else CURVES)
         shades = LinearSegmentedColormap.from_list("", ends)(np.linspace(0, 1, len(tasks)))
         for task, shade in zip(tasks, shades, strict=True):
             points = line = _in_order(task)
             if noisy:
-                line = smoothed(task, example)
-                axes.plot(marks.on_axis(points.x, example), points.y, ".", c=shade, ms=4, alpha=0.6)
-            axes.plot(marks.on_axis(line.x, example), line.y, c=shade, lw=1.6)
-            support = marks.on_axis(task.support.x, example), task.support.y
+                line = smoothed(task, schema)
+                axes.plot(marks.on_axis(points.x, schema), points.y, ".", c=shade, ms=4, alpha=0.6)
+            axes.plot(marks.on_axis(line.x, schema), line.y, c=shade, lw=1.6)
+            support = marks.on_axis(task.support.x, schema), task.support.y
             axes.plot(*support, "o", c=shade, ms=5.5, mec="white", mew=0.7, zorder=3)
         axes.set_title(title, color=colour)
-        axes.set_xlabel(marks.input_name(example))
-    panels[0].set_ylabel(marks.target_name(example))
+        axes.set_xlabel(marks.input_name(schema))
+    panels[0].set_ylabel(marks.target_name(schema))
     return page
 
 
@@ -109,7 +110,7 @@ def _images(sets: Sequence[Sequence[Task]]) -> Figure:
     return page
 
 
-def _trends(sets: Sequence[Sequence[Task]], space: Space, example: Schema) -> Figure:
+def _trends(sets: Sequence[Sequence[Task]], space: Space, schema: Schema) -> Figure:
     page = figure(
         5.2,
         "Each panel is one task. Across: the inputs, projected on the direction in which the real "
@@ -120,7 +121,7 @@ def _trends(sets: Sequence[Sequence[Task]], space: Space, example: Schema) -> Fi
     for axes, task, colour in _panels(page, sets, share=True):
         _dots(axes, (space(task.query.x) @ direction, task.query.y), colour, is_support=False)
         _dots(axes, (space(task.support.x) @ direction, task.support.y), colour, is_support=True)
-        axes.set_ylabel(marks.target_name(example))
+        axes.set_ylabel(marks.target_name(schema))
         axes.label_outer()
     return page
 
@@ -156,11 +157,11 @@ def _dots(axes: Axes, points: Sequence[Array], colour: str, is_support: bool) ->
 
 @picture
 def map_picture(
-    training: Sequence[Task], held_out: Sequence[Task], generated: Sequence[Task], example: Schema
+    training: Sequence[Task], held_out: Sequence[Task], generated: Sequence[Task], schema: Schema
 ) -> Figure:
     real = pooled([*training, *held_out]).x
-    space = Space(real, example)
-    if example.problem == "regression":
+    space = Space(real, schema)
+    if not problem_of(schema).categorical:
         sets = [outlines(tasks, space, real) for tasks in (generated, training, held_out)]
         point = "one task, placed by the shape of its function"
     else:

@@ -5,11 +5,19 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from taskloom.core.batch import ExampleBatch, TaskBatch
-from taskloom.core.scoring.baselines import Baseline, Geometry
-from taskloom.core.scoring.episodes import Answers
+from taskloom.core.episodes.known import KnownTasks
+from taskloom.core.episodes.source import Episodes
+from taskloom.core.methods.augmenters.upsampling import Upsampling
+from taskloom.core.problems import Problem
+from taskloom.core.scoring.baselines.simple import FAMILIES, Baseline, Geometry, tune
+from taskloom.core.tensors.batch import ExampleBatch, TaskBatch
+from taskloom.core.tensors.predictive import Answers, Predictive
+from taskloom.core.tensors.size import Size
+from taskloom.spec.errors import DivergedError
 from taskloom.spec.results import Quality
 
+JUDGES = {"regression": "gaussian_process", "classification": "nearest_mean"}
+ASSESSED_EXAMPLES = 4000
 ANCHORS = 32
 NEIGHBOURS = 5
 MOST_POINTS = 1500
@@ -18,17 +26,43 @@ FLOOR = 0.01
 """Errors below a hundredth, of the variance or of the examples, are all alike."""
 
 
+def judge_for(known: KnownTasks) -> Baseline:
+    problem = known.problem.name
+    return tune(FAMILIES[problem][JUDGES[problem]], known.validation_draw).baseline
+
+
+@torch.no_grad()
+def quality_of(augmenter: Upsampling, known: KnownTasks, unseen: Episodes) -> Quality:
+    """`unseen` are tasks that the up-sampler did not learn from, scaled as the known ones are."""
+    random, size, spec = known.random("quality"), known.shape.size, known.spec
+    tested = unseen.scored_size(spec.evaluate)
+    # Planning checked the domains at the evaluation's size alone.
+    shots = min(size.shots, tested.shots) if spec.episode.domain_shift else size.shots
+    size = Size(min(size.ways, tested.ways), shots, size.queries)
+    count = max(8, min(200, ASSESSED_EXAMPLES // (1 + 3 * known.shape.is_image) // size.examples))
+    training, held_out = (side.sample(count, size, random) for side in (known.train, unseen))
+    weights = augmenter.optimizer.weights
+    generated = augmenter.generator.generate(weights, training, count, size, 1.0, random)
+    if not all(tensor.isfinite().all() for tensor in generated.tensors):
+        raise DivergedError("the up-sampler diverged; lower its adversarial weights", "augment")
+    return assess(generated, training, held_out, known.problem, judge_for(known))
+
+
 def assess(
-    generated: TaskBatch, training: TaskBatch, held_out: TaskBatch, baseline: Baseline
+    generated: TaskBatch,
+    training: TaskBatch,
+    held_out: TaskBatch,
+    problem: Problem,
+    baseline: Baseline,
 ) -> Quality:
     """`training` includes the patch. All three have one size; `baseline` is a tuned one."""
     batches = generated, training, held_out
     anchors = training.query.x[:ANCHORS, 0]
-    new, seen, real = (_descriptions(batch, anchors, baseline) for batch in batches)
+    new, seen, real = (_descriptions(batch, anchors, problem, baseline) for batch in batches)
     new_gap, real_gap = _nearest(new, seen), _nearest(real, seen)
-    new_points, seen_points, real_points = (_points(batch) for batch in batches)
-    error, skill = _error_and_skill(generated, baseline)
-    real_error, real_skill = _error_and_skill(held_out, baseline)
+    new_points, seen_points, real_points = (_points(batch, problem) for batch in batches)
+    error, skill = _error_and_skill(generated, problem, baseline)
+    real_error, real_skill = _error_and_skill(held_out, problem, baseline)
     return Quality(
         fidelity=min(
             _within_usual(new_gap, real_gap),
@@ -41,18 +75,20 @@ def assess(
     )
 
 
-def _descriptions(batch: TaskBatch, anchors: Tensor, baseline: Baseline) -> Tensor:
+def _descriptions(
+    batch: TaskBatch, anchors: Tensor, problem: Problem, baseline: Baseline
+) -> Tensor:
     """A row for each task (its fitted values at `anchors`) or each class (its mean)."""
-    if batch.size.ways > 1:
+    if problem.new_classes:
         return batch.by_class().mean(2).flatten(0, 1).flatten(1)
     at_anchors = ExampleBatch(anchors.expand(len(batch), -1, -1), anchors.new_empty(0))
     return baseline(Geometry.of(TaskBatch(batch.pooled(), at_anchors))).squeeze(-1)
 
 
-def _points(batch: TaskBatch) -> Tensor:
+def _points(batch: TaskBatch, problem: Problem) -> Tensor:
     """Some examples of every task, with their targets in regression."""
     pooled = batch.pooled()
-    points = pooled.x.flatten(2) if batch.size.ways > 1 else torch.cat([pooled.x, pooled.y], -1)
+    points = pooled.x.flatten(2) if problem.new_classes else torch.cat([pooled.x, pooled.y], -1)
     points = points.flatten(0, 1)
     picks = torch.randperm(len(points), generator=torch.Generator().manual_seed(0))
     return points[picks[:MOST_POINTS]]
@@ -77,13 +113,13 @@ def _recall(real: Tensor, generated: Tensor) -> float:
     return float((_distances(real, generated) <= radii).any(1).float().mean())
 
 
-def _error_and_skill(batch: TaskBatch, baseline: Baseline) -> tuple[float, float]:
+def _error_and_skill(batch: TaskBatch, problem: Problem, baseline: Baseline) -> tuple[float, float]:
     """The baseline's error, and the share of error it avoids by using the task's own support."""
     size = batch.size
     counted = torch.ones(len(batch), size.ways, size.queries, device=batch.query.y.device)
     strangers = replace(batch, support=batch.support[torch.arange(len(batch)).roll(1)])
     own, other = (
-        Answers(baseline(Geometry.of(tasks)), batch.query.y, counted).error()
+        problem.error(Answers(Predictive(baseline(Geometry.of(tasks))), batch.query.y, counted))
         for tasks in (batch, strangers)
     )
     return own, 1 - own / max(other, 1e-9)

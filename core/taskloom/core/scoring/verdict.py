@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from taskloom.core.scoring.intervals import minus, score_of, weighted_mean
-from taskloom.spec.results import HeldOut, Metric, Score
+from taskloom.core.scoring.intervals import Evidence
+from taskloom.spec.results import Metric, Score
 
 
 def shown(metric: Metric, value: float) -> str:
@@ -15,25 +15,32 @@ def gain(metric: Metric, difference: float) -> float:
     return difference if metric == "accuracy" else -difference
 
 
-def standing(metric: Metric, difference: Score) -> str:
-    side = "ahead of" if gain(metric, difference.mean) > 0 else "behind"
-    if difference.mean == 0:
-        return "level with"
-    return side if abs(difference.mean) > difference.ci95 else f"{side}, but within the noise of,"
+def side_of(metric: Metric, difference: Score) -> int:
+    """1 if its whole interval is an improvement, -1 if all of it is a loss, and else 0."""
+    if difference.ci95 is None or abs(difference.mean) <= difference.ci95:
+        return 0
+    return 1 if gain(metric, difference.mean) > 0 else -1
 
 
-def verdict(
-    metric: Metric, learner: Mapping[str, HeldOut], baselines: Mapping[str, Mapping[str, HeldOut]]
-) -> str:
-    best = max(baselines, key=lambda name: gain(metric, weighted_mean(baselines[name])))
-    difference = score_of(minus(learner, baselines[best]))
-    name = best.replace("_", " ")
-    own, rival = (shown(metric, weighted_mean(each)) for each in (learner, baselines[best]))
-    label = "accuracy" if metric == "accuracy" else "MSE"
-    words = (
-        f"The learner ({label} {own}) is {standing(metric, difference)} "
-        f"the best baseline, {name} ({rival})."
-    )
-    if gain(metric, difference.mean) < 0:
-        return f"A baseline wins. {words} Meta-training did not pay on this data."
-    return words
+def best_of(methods: Mapping[str, Evidence]) -> str:
+    return max(methods, key=lambda name: gain(methods[name].metric, methods[name].mean))
+
+
+def too_few(evidence: Evidence) -> str:
+    count, needed = len(evidence.held_out), evidence.least_units
+    units = "classes" if evidence.units_meet else "task or group"
+    return f"the test has only {count} {units}, and an interval needs {needed}"
+
+
+def verdict(model: Evidence, baselines: Mapping[str, Evidence]) -> str:
+    """One sentence, which claims a lead only where the interval of the difference shows one."""
+    metric, best = model.metric, best_of(baselines)
+    own = f"model ({'accuracy' if metric == 'accuracy' else 'MSE'} {shown(metric, model.mean)})"
+    rival = f"{best.replace('_', ' ')} ({shown(metric, baselines[best].mean)})"
+    if not model.is_enough:
+        return f"The {own} cannot be compared with the best baseline, {rival}: {too_few(model)}."
+    return {
+        1: f"The {own} is ahead of the best baseline, {rival}.",
+        0: f"The test cannot tell the {own} from the best baseline, {rival}.",
+        -1: f"A baseline wins: {rival} is ahead of the {own}.",
+    }[side_of(metric, model.minus(baselines[best]).difference())]

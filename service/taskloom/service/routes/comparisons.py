@@ -3,8 +3,8 @@
 import structlog
 from fastapi import APIRouter, Request
 
-from taskloom.core.comparison import compare
 from taskloom.service import bodies
+from taskloom.service.comparison_results import with_result
 from taskloom.service.gateway import ThisGateway
 from taskloom.service.planner import Planner
 from taskloom.service.routes.common import IdempotencyKey, add_list, add_show_and_delete
@@ -19,12 +19,12 @@ router = APIRouter(tags=["comparisons"])
 
 
 def get(store: Store, id: str) -> ComparisonResource:
-    return _with_result(store, comparisons.get(store, id))
+    return with_result(store, comparisons.get(store, id))
 
 
 def _page(store: Store, limit: int, after: str | None) -> Page[ComparisonResource]:
     page = comparisons.page(store, limit, after)
-    return Page(items=[_with_result(store, item) for item in page.items], next=page.next)
+    return Page(items=[with_result(store, item) for item in page.items], next=page.next)
 
 
 add_list(router, "/comparisons", ComparisonResource, _page)
@@ -74,12 +74,3 @@ def _plans(store: Store, spec: ComparisonSpec) -> dict[str, list[jobs.Plan]]:
         except InputError as error:
             raise InputError(str(error), f"variants.{name}") from None
     return plans
-
-
-def _with_result(store: Store, comparison: ComparisonResource) -> ComparisonResource:
-    """The first request to find every job done works out the result, and stores it."""
-    if comparison.state == "succeeded" and comparison.result is None:
-        results = comparisons.job_results(store, comparison)
-        comparison.result = compare(results, comparison.spec.reference_name)
-        comparisons.save_result(store, comparison.id, comparison.result)
-    return comparison

@@ -9,6 +9,7 @@ import structlog
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from taskloom.core.tensors.size import Size
 from taskloom.service import bodies, readings, task_bodies
 from taskloom.service.gateway import ThisGateway
 from taskloom.service.planner import Planner
@@ -22,11 +23,21 @@ from taskloom.service.routes.common import (
 from taskloom.spec.data import SINE
 from taskloom.spec.errors import ConflictError
 from taskloom.spec.experiment import Experiment
-from taskloom.spec.resources import JSON, YAML, Id, JobResource, Page, Side, State, TaskList
+from taskloom.spec.resources import (
+    JSON,
+    SAFETENSORS,
+    YAML,
+    Id,
+    JobResource,
+    Page,
+    Side,
+    State,
+    TaskList,
+)
 from taskloom.store import jobs, tables
 from taskloom.store.errors import OUTAGES
 from taskloom.store.store import Store
-lazy from taskloom.core.held_out import sample_tasks
+lazy from taskloom.core.episodes.real_tasks import sample_tasks
 
 log = structlog.get_logger()
 router = APIRouter(tags=["jobs"])
@@ -120,11 +131,13 @@ def _submit(store: Store, key: str | None, body: bytes, media_type: str) -> JobR
 def _sample(store: Store, id: str, side: Side, count: int, seed: int, media_type: str) -> Response:
     plan = jobs.plan_of(store, id)
     dataset = readings.load(store, plan.data_file)
-    example, episode = dataset.example if dataset else SINE, plan.spec.episode
-    size = (episode.ways or 1) * (episode.shots + episode.queries)
-    task_bytes = size * task_bodies.example_bytes(example, media_type)
+    schema, episode = dataset.schema if dataset else SINE, plan.spec.episode
+    size = Size.of(episode).examples
+    task_bytes = size * task_bodies.example_bytes(schema, media_type)
     task_bodies.check_count(count, task_bytes, store.settings)
 
     test_dataset = readings.load(store, plan.test_file) if side == "test" else None
     tasks = sample_tasks(plan.spec, dataset, side, count, seed, test_dataset)
-    return task_bodies.respond(tasks, {}, example, media_type)
+    # So that a saved file can be uploaded as it is.
+    fields = {"problem": schema.problem} if media_type == SAFETENSORS else {}
+    return task_bodies.respond(tasks, fields, schema, media_type)

@@ -31,12 +31,12 @@ def _predict(gateway: Gateway, body: bytes, media_type: str) -> Response:
         asked = PredictRequest.parse(bodies.parse_object(body, JSON))
         support_x, x = asked.support.x, asked.x
     model, settings = gateway.loaded.model(asked.model), gateway.settings
-    example, support_y = model.info.example, asked.support.y
+    schema, support_y = model.info.example, asked.support.y
     if len(support_y) > settings.max_count:
         raise LimitError(f"send at most {settings.max_count:,} labelled examples", "support")
-    reader = task_bodies.InputReader(example, settings)
+    reader = task_bodies.InputReader(schema, settings)
     support_x, x = reader.rows(support_x, "support.x"), reader.rows(x, "x")
-    outputs = 3 if example.problem == "regression" else len(set(support_y)) or 1
+    outputs = model.problem.numbers_an_answer(support_y)
     most = settings.max_response_bytes // (outputs * task_bodies.NUMBER_BYTES[JSON])
     if len(x) > most:
         raise LimitError(f"send at most {most:,} examples in one request", "x")

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Request, Response
 
 from taskloom.service import bodies, task_bodies
 from taskloom.service.access import Role
+from taskloom.service.error_responses import ForbiddenError
 from taskloom.service.gateway import Gateway, gateway_of
-from taskloom.service.problems import ForbiddenError
 from taskloom.spec import wire
 from taskloom.spec.errors import LimitError
 from taskloom.spec.resources import JSON, SAFETENSORS, UpsampleRequest, UpsampleResponse

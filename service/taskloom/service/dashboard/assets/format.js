@@ -10,8 +10,10 @@ const measure = (value, metric) => (metric === "mse" ? number(value) : percent(v
 
 export const ratio = (value) => (value > 100 ? "> 100" : value.toFixed(2));
 
-export function score({ mean, ci95 }, metric) {
-  if (ci95 === undefined) return measure(mean, metric);
+export function score({ mean, ci95, interval }, metric) {
+  if (interval)
+    return `${measure(mean, metric)} (${interval.map((end) => measure(end, metric)).join(" to ")})`;
+  if (ci95 == null) return measure(mean, metric);
   return `${measure(mean, metric)} ± ${metric === "mse" ? number(ci95, 2) : percent(ci95)}`;
 }
 

@@ -1,8 +1,8 @@
 // A result beside its baselines, and the quality of generated tasks.
 
 import { h } from "./dom.js";
-import { metricName, percent, ratio, score, words } from "./format.js";
-import { bar, card } from "./widgets.js";
+import { metricName, number, percent, ratio, score, words } from "./format.js";
+import { bar, card, facts } from "./widgets.js";
 
 const QUALITY = {
   fidelity: "Generated tasks lie as near to real tasks as real ones do. Best: 1.",
@@ -10,6 +10,14 @@ const QUALITY = {
   novelty: "Distance from the training tasks. Copies: 0. Best: 1.",
   coverage: "Held-out tasks have a generated task nearby. Best: 1.",
   difficulty: "A baseline's error, relative to real tasks. Harder: above 1.",
+};
+
+const METRICS = {
+  rmse: "RMSE",
+  r2: "R² within tasks",
+  spearman: "Rank correlation",
+  auroc: "AUROC",
+  delta_auprc: "Gain in AUPRC",
 };
 
 export const verdict = (text) => h("p", { class: "verdict" }, text);
@@ -43,6 +51,7 @@ export function resultCard(result, name) {
     ...Object.entries(baselines).map(([baseline, value]) => [words(baseline), value]),
     ...Object.entries(by_shots).map(([shots, value]) => [`${name}, ${shots} shots`, value, true]),
   ];
+  const figures = Object.entries(result.metrics).map(([key, value]) => [METRICS[key], number(value)]);
   const notes = [...result.notes];
   if (coverage != null)
     notes.unshift(
@@ -51,7 +60,8 @@ export function resultCard(result, name) {
   return card(
     "Result",
     verdict(result.verdict),
-    metric && scoreBars(rows, metric),
+    result.mean != null && scoreBars(rows, metric),
+    figures.length > 0 && facts(Object.fromEntries(figures)),
     notes.length > 0 &&
       h(
         "ul",

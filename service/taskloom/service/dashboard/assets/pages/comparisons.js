@@ -8,6 +8,7 @@ import { alert, badge, card, empty, heading, hint, link, table } from "../widget
 
 const total = ({ counts }) => Object.values(counts).reduce((sum, jobs) => sum + jobs, 0);
 const finished = (comparison) => `${comparison.counts.succeeded ?? 0} of ${total(comparison)}`;
+const title = ({ spec, jobs }) => spec.base.name ?? Object.keys(jobs).join(" vs ");
 const data = ({ spec }) => dataName(spec.base.data ?? {});
 
 export async function comparisons(page) {
@@ -15,7 +16,7 @@ export async function comparisons(page) {
   const list = await listing(page, "/comparisons", {
     header: ["Variants", "Data", "State", "Jobs done", "Submitted"],
     row: async (comparison) => [
-      link(`/comparisons/${comparison.id}`, Object.keys(comparison.jobs).join(" vs ")),
+      link(`/comparisons/${comparison.id}`, title(comparison)),
       await data(comparison),
       badge(comparison.state),
       finished(comparison),
@@ -52,9 +53,14 @@ function jobsCard({ jobs, spec, result }) {
     const links = ids.map((id, n) => link(`/jobs/${id}`, `Seed ${spec.seeds[n]}`));
     const signed =
       difference && (difference.mean > 0 ? "+" : "") + score(difference, result.metric);
-    return [name, signed || (result ? "Reference" : "—"), h("div", { class: "actions" }, links)];
+    const validation = Object.hasOwn(result?.validation ?? {}, name)
+      ? score({ mean: result.validation[name] }, result.metric)
+      : "—";
+    const shown = name === result?.chosen ? `${name} (chosen)` : name;
+    const gap = signed || (result ? "Reference" : "—");
+    return [shown, validation, gap, h("div", { class: "actions" }, links)];
   });
-  return card("Variants", table(["Variant", "Difference", "Jobs"], rows));
+  return card("Variants", table(["Variant", "Validation", "Difference", "Jobs"], rows));
 }
 
 export async function comparison(page) {
@@ -66,7 +72,7 @@ export async function comparison(page) {
     const about = [badge(state), ` ${await data(comparison)} · ${page.id}`];
     const buttons = controls("/comparisons", comparison, errors, () => refresh());
     top.show(state, () => [
-      heading(Object.keys(comparison.jobs).join(" vs "), about, buttons),
+      heading(title(comparison), about, buttons),
       errors,
     ]);
     const bar = h("progress", {

@@ -28,12 +28,12 @@ const PHASES = {
 
 export async function jobs(page) {
   const list = await listing(page, "/jobs", {
-    header: ["Method", "Data", "State", "Score", "Submitted"],
+    header: ["Job", "Data", "State", "Score", "Submitted"],
     row: async (job) => [
-      link(`/jobs/${job.id}`, methodName(job.spec)),
+      link(`/jobs/${job.id}`, job.spec.name ?? methodName(job.spec)),
       await dataName(job.spec.data),
       [badge(job.state), job.state === "running" && progressBar(job.progress)],
-      job.result?.metric ? score(job.result, job.result.metric) : "—",
+      job.result?.mean != null ? score(job.result, job.result.metric) : "—",
       moment(job.created_at),
     ],
     whenEmpty: empty(
@@ -100,7 +100,7 @@ export async function job(page) {
     const data = await dataName((spec = job.spec).data);
     top.show([job.state, job.upsampler, job.model], () => [
       heading(
-        methodName(spec),
+        spec.name ?? methodName(spec),
         job.id,
         job.upsampler && link(`/upsamplers/${job.upsampler}`, "Generate tasks", "button primary"),
         job.model && link(`/models/${job.model}`, "Use the model", "button"),

@@ -10,7 +10,7 @@ export async function models(page) {
   const list = await listing(page, "/models", {
     header: ["Model", "Learner", "Takes", "Predicts", "Created"],
     row: ({ id, info, created_at }) => [
-      link(`/models/${id}`, id),
+      link(`/models/${id}`, info.name ?? id),
       shortName(info.learner),
       exampleForm(info.example),
       info.example.target ?? words(info.example.problem),
@@ -41,7 +41,7 @@ export async function model({ id }) {
   const inputs = info.example.columns.map(({ name }) => name).join(", ");
   return [
     heading(
-      `${shortName(info.learner)} model`,
+      info.name ?? `${shortName(info.learner)} model`,
       id,
       job && link(`/jobs/${job}`, "Its job", "button"),
       actions,

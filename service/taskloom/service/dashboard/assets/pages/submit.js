@@ -27,16 +27,23 @@ function given(section) {
   return entries.length ? Object.fromEntries(entries) : undefined;
 }
 
+/** Someone with a few real tasks has no endless supply to validate on. */
+function sineSplit(curves) {
+  const validation = Math.max(2, Math.round(curves / 4));
+  return curves && { train: curves - validation, validation };
+}
+
 function experiment(values, datasets) {
   const number = (name) => (values.get(name) ? Number(values.get(name)) : undefined);
   const kind = (name) => given({ kind: values.get(name) || undefined });
   const dataset = datasets.find(({ id }) => id === values.get("data"));
   const regularizers = values.getAll("regularizers").map((kind) => ({ kind }));
   return given({
+    name: values.get("name") || undefined,
     data: given(
       dataset
         ? { dataset: dataset.id, ...chosenRoles(dataset) }
-        : { builtin: "sine", tasks: number("tasks") },
+        : { builtin: "sine", split: sineSplit(number("tasks")) },
     ),
     episode: given({ ways: number("ways"), shots: number("shots"), queries: number("queries") }),
     learner: values.get("learner") === "null" ? null : kind("learner"),
@@ -70,13 +77,14 @@ async function submitPage({ params }, { route, title, about, more, toSpec }) {
     [["", "Sine waves (built in)"], ...datasets.map(({ id, name }) => [id, name])],
     wanted,
   );
-  const pool = field("Training tasks", whole("tasks", 2, { value: 12, placeholder: "Endless" }));
+  const pool = field("Known tasks", whole("tasks", 4, { value: 12, placeholder: "Endless" }));
   const ways = field("Ways", whole("ways", 2), "Classes in a task.");
+  const name = h("input", { type: "text", name: "name", maxlength: 200, placeholder: "Optional" });
   const needsRoles = h("div");
   const fields = h(
     "div",
     { class: "region" },
-    h("div", { class: "fields" }, field("Data", data), pool),
+    h("div", { class: "fields" }, field("Data", data), pool, field("Name", name)),
     needsRoles,
     h(
       "div",

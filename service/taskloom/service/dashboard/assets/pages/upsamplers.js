@@ -11,7 +11,7 @@ export async function upsamplers(page) {
   const list = await listing(page, "/upsamplers", {
     header: ["Up-sampler", "Kind", "Generates", "Fidelity", "Novelty", "Created"],
     row: ({ id, info, created_at }) => [
-      link(`/upsamplers/${id}`, id),
+      link(`/upsamplers/${id}`, info.name ?? id),
       words(info.kind),
       `${words(info.example.problem)}, ${exampleForm(info.example)}`,
       info.quality?.fidelity.toFixed(2) ?? "—",
@@ -65,7 +65,7 @@ export async function upsampler({ id }) {
   });
   return [
     heading(
-      `${words(info.kind)} up-sampler`,
+      info.name ?? `${words(info.kind)} up-sampler`,
       id,
       job && link(`/jobs/${job}`, "Its job", "button"),
       actions,

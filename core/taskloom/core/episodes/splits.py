@@ -1,0 +1,85 @@
+"""The sides of a resolved spec's split: the known tasks, and apart from them the test tasks."""
+
+from functools import cached_property
+from typing import cast
+
+import torch
+
+from taskloom.core.data.dataset import Dataset
+from taskloom.core.episodes.coding import Coding
+from taskloom.core.episodes.known import KnownTasks
+from taskloom.core.episodes.rows import RowEpisodes, hold_out
+from taskloom.core.episodes.sine import SineEpisodes, Sines
+from taskloom.core.episodes.source import Episodes
+from taskloom.core.features import Featuriser
+from taskloom.core.problems import problem_of
+from taskloom.core.tensors.randomness import CPU, Random
+from taskloom.spec.data import SINE
+from taskloom.spec.experiment import Experiment
+from taskloom.spec.resources import Side
+from taskloom.spec.tasks import Array
+
+
+class Splits:
+    """`dataset` is None for built-in data; `other` is the data set of `evaluate.data`.
+
+    Both have been through `featuriser`, if one is given.
+    """
+
+    def __init__(
+        self,
+        spec: Experiment,
+        dataset: Dataset | None,
+        other: Dataset | None = None,
+        device: torch.device = CPU,
+        featuriser: Featuriser | None = None,
+    ) -> None:
+        self.spec, self.dataset, self.other, self.device = spec, dataset, other, device
+        self.schema = dataset.schema if dataset else SINE
+        self.problem = problem_of(self.schema)
+        self.featuriser = featuriser or Featuriser(self.schema)
+
+    @cached_property
+    def coding(self) -> Coding:
+        if self.dataset is None:
+            x, y = self._sines("train").points(256, 32, Random(self.spec.seed, "scaling").numpy)
+        else:
+            rows = self.dataset.rows_of(self._names("train"))
+            x = self.dataset.x[rows[:0] if self.schema.is_image else rows]
+            y = self.problem.values(self.dataset, rows)
+        return Coding.fit(self.schema, self.problem, x, y, scale=self.spec.data.scale)
+
+    @cached_property
+    def known(self) -> KnownTasks:
+        train, validation = (self.episodes(side, self.coding) for side in ("train", "validation"))
+        return KnownTasks(self.spec, self.featuriser, self.coding, train, validation, self.device)
+
+    @cached_property
+    def test(self) -> Episodes:
+        """In the user's units, as a model is asked when it is served."""
+        return self.episodes("test", None)
+
+    def episodes(self, side: Side, coding: Coding | None) -> Episodes:
+        source = self.spec.evaluate.data if side == "test" else None
+        dataset = self.other if source else self.dataset
+        if dataset is None:
+            sines = Sines(source, None, Random(self.spec.seed)) if source else self._sines(side)
+            return SineEpisodes(sines, self.problem, coding, even_queries=side != "train")
+        rows = dataset.rows_of(dataset.unit_names) if source else self._rows(dataset, side)
+        return RowEpisodes(dataset, rows, self.problem, coding, self.device, self.spec.episode)
+
+    def _rows(self, dataset: Dataset, side: Side) -> Array:
+        if side == "test" or self._names("validation"):
+            return dataset.rows_of(self._names(side))
+        # With no unit to spare, validate on some rows of the training ones.
+        rows, least = dataset.rows_of(self._names("train")), (self.spec.evaluate.shots or 1) + 1
+        rest, held = hold_out(dataset, rows, least, Random(self.spec.seed, "held-out rows"))
+        return rest if side == "train" else held
+
+    def _names(self, side: Side) -> list[str]:
+        return cast(list[str], getattr(self.spec.data.split, side))
+
+    def _sines(self, side: Side) -> Sines:
+        data = self.spec.data
+        pool = data.tasks if side == "train" else getattr(data.split, side)
+        return Sines(data, pool, Random(self.spec.seed, f"{side} curves"))

@@ -1,7 +1,0 @@
-"""ANIL (Raghu et al. 2020): MAML whose inner loop moves the head alone."""
-
-from taskloom.core.learners.maml import Maml
-
-
-class Anil(Maml):
-    adapts_backbone = False

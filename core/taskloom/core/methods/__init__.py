@@ -1,0 +1,1 @@
+"""Learners, backbones, regularizers, augmenters and the generators of tasks."""

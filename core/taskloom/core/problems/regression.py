@@ -1,0 +1,189 @@
+"""Regression: each task is a function from the inputs to one number."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+lazy import torch
+lazy from scipy.stats import rankdata
+lazy from torch import Tensor
+
+from taskloom.core.data.dataset import Dataset
+from taskloom.core.problems.problem import Ask, Problem
+from taskloom.spec.errors import InputError
+from taskloom.spec.results import Prediction
+from taskloom.spec.tasks import Array
+lazy from taskloom.core.tensors.batch import gather
+lazy from taskloom.core.tensors.predictive import Answers, Predictive
+lazy from taskloom.core.tensors.weights import Weights
+
+CALIBRATED_SHOTS = (1, 2, 3, 5, 7, 10, 14, 20, 30, 50)
+LEVELS = np.linspace(0, 1, 201)
+REPORTED_LEVEL = 0.9
+
+
+@dataclass(frozen=True)
+class Regression(Problem):
+    name = "regression"
+    metric = "mse"
+    units = "tasks"
+    categorical = new_classes = False
+    most_queries, test_queries = 15, 30
+
+    centre: float = 0.0
+    spread: float = 1.0
+    lowest: float = -math.inf
+    """Generated targets stay above this."""
+
+    def usual_shots(self, rows: int) -> int:
+        return 10 if rows >= 30 else min(5, rows // 2)
+
+    def values(self, dataset: Dataset, rows: Array) -> Tensor:
+        assert dataset.y is not None
+        return torch.from_numpy(dataset.y[rows])[:, None]
+
+    def episode_targets(self, values: Tensor, rows: Tensor) -> Tensor:
+        return gather(values, rows).squeeze(1)
+
+    def fitted(self, values: Tensor, *, scale: bool) -> Self:
+        y = values.numpy()
+        centre, spread = (y.mean(), y.std() if np.ptp(y) else 1) if scale else (0, 1)
+        return type(self)(float(centre), float(spread), 0.0 if y.min() >= 0 else -math.inf)
+
+    def state(self) -> Weights:
+        return {"target": torch.tensor([self.centre, self.spread, self.lowest], dtype=torch.double)}
+
+    def restored(self, state: Weights) -> Self:
+        return type(self)(*state["target"].tolist())
+
+    def scaled(self, y: Tensor) -> Tensor:
+        return ((y - self.centre) / self.spread).float()
+
+    def unscaled(self, predicted: Predictive) -> Predictive:
+        mean = predicted.outputs.double() * self.spread + self.centre
+        return Predictive(mean, _variance(predicted).double() * self.spread**2)
+
+    def user_targets(self, y: Tensor) -> Tensor:
+        return y.squeeze(-1).double() * self.spread + self.centre
+
+    def bounded(self, y: Array) -> Array:
+        return np.asarray(np.maximum(y, self.lowest))
+
+    def loss(self, outputs: Tensor, y: Tensor) -> Tensor:
+        return (outputs - y).square().mean((1, 2))
+
+    def slope_at_zero(self, y: Tensor) -> Tensor:
+        return -2 * y
+
+    def scores(self, answers: Answers) -> Tensor:
+        return answers.mean_by_way((answers.predicted.outputs - answers.y).square())
+
+    def error(self, answers: Answers) -> float:
+        return float(self.scores(answers).mean())
+
+    def in_metric(self, error: float) -> float:
+        return error * self.spread**2
+
+    def metrics(self, answers: Answers) -> dict[str, float]:
+        """R² and Spearman look within episodes, so that levels which differ earn no credit."""
+        error, counts = self.error(answers), answers.mask.squeeze(1).numpy()
+        predicted, y = (
+            np.where(counts, each.squeeze(2).numpy(), np.nan)[counts.sum(1) > 1]
+            for each in (answers.predicted.outputs, answers.y)
+        )
+        metrics = {"rmse": math.sqrt(error)}
+        if len(y) and (varies := np.nanmax(y, 1) > np.nanmin(y, 1)).any():
+            metrics["r2"] = 1 - error / float(np.nanvar(y, 1, ddof=1).mean())
+            agreement = np.nansum(_unit_ranks(predicted[varies]) * _unit_ranks(y[varies]), 1)
+            metrics["spearman"] = float(agreement.mean())
+        return metrics
+
+    def calibrate(self, ask: Ask) -> Weights:
+        """Quantiles of the error in standard deviations, for each number of labelled rows."""
+        quantiles = {
+            shots: np.quantile(_surprises(answers).cpu().numpy(), LEVELS)
+            for shots in CALIBRATED_SHOTS
+            if (answers := ask(shots))
+        }
+        errors = np.stack(list(quantiles.values()))
+        return {"shots": torch.tensor(list(quantiles)), "errors": torch.from_numpy(errors)}
+
+    def calibrated(self, predicted: Predictive, calibration: Weights, shots: int) -> Predictive:
+        variance = _variance(predicted) * _usual_error(calibration, shots) ** 2
+        return Predictive(predicted.outputs, variance)
+
+    def coverage(self, answers: Answers, calibration: Weights, shots: int) -> float:
+        lower, upper = self._interval(answers.predicted, calibration, shots, REPORTED_LEVEL)
+        return float(((lower <= answers.y) & (answers.y <= upper)).double().mean())
+
+    def read_targets(self, given: Any, field: str, axes: int = 1) -> tuple[Tensor, list[Any]]:
+        try:
+            y = np.array(given, np.float64)
+        except TypeError, ValueError, OverflowError:
+            raise InputError("this is a regression: give one number for each row", field) from None
+        if y.ndim == axes + 1 and y.shape[-1] == 1:
+            y = y[..., 0]
+        if y.ndim != axes:
+            raise InputError(
+                f"give one number for each row, not an array of shape {y.shape}", field
+            )
+        if not np.isfinite(y).all():
+            raise InputError("it holds NaN, null or infinity; leave out rows with no target", field)
+        return torch.from_numpy(y[..., None]), []
+
+    def numbers_an_answer(self, support_y: list[Any]) -> int:
+        return 3
+
+    def prediction(
+        self,
+        predicted: Predictive,
+        calibration: Weights,
+        shots: int,
+        level: float,
+        classes: list[Any],
+    ) -> Prediction:
+        y = predicted.outputs.flatten().tolist()
+        if not shots:
+            return Prediction(y=y)
+        bounds = self._interval(predicted, calibration, shots, level)
+        lower, upper = (each.flatten().tolist() for each in bounds)
+        return Prediction(y=y, lower=lower, upper=upper, level=level)
+
+    def _interval(
+        self, predicted: Predictive, calibration: Weights, shots: int, level: float
+    ) -> tuple[Tensor, Tensor]:
+        quantile = np.interp(level, LEVELS, _quantiles(calibration, shots))
+        width = _variance(predicted).sqrt() * float(quantile / _usual_error(calibration, shots))
+        return predicted.outputs - width, predicted.outputs + width
+
+
+def _variance(predicted: Predictive) -> Tensor:
+    return torch.ones_like(predicted.outputs) if predicted.variance is None else predicted.variance
+
+
+def _surprises(answers: Answers) -> Tensor:
+    """Repeated queries count too, so that every task weighs the same."""
+    errors = (answers.predicted.outputs - answers.y).abs()
+    return (errors / _variance(answers.predicted).sqrt()).flatten()
+
+
+def _quantiles(calibration: Weights, shots: int) -> Array:
+    """At each of `LEVELS`. Past the most rows that were calibrated, they stop changing."""
+    counts, errors = calibration["shots"].numpy(), calibration["errors"].numpy()
+    place = float(np.interp(shots, counts, np.arange(len(counts))))
+    return np.asarray(
+        errors[math.floor(place)] * (1 - place % 1) + errors[math.ceil(place)] * (place % 1)
+    )
+
+
+def _usual_error(calibration: Weights, shots: int) -> float:
+    """The root mean square, less the single largest error."""
+    return math.sqrt(np.square(_quantiles(calibration, shots)[:-1]).mean()) or 1.0
+
+
+def _unit_ranks(values: Array) -> Array:
+    """Each row's ranks, centred and of length 1, so that a product of two is their correlation."""
+    ranks = rankdata(values, axis=1, nan_policy="omit")
+    ranks -= np.nanmean(ranks, 1, keepdims=True)
+    return np.asarray(ranks / np.sqrt(np.nansum(ranks**2, 1, keepdims=True)).clip(1e-9))

@@ -1,0 +1,1 @@
+"""What everything else is built from: batches, weights, randomness, optimisers and files."""
