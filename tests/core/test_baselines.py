@@ -51,7 +51,7 @@ def test_nearest_mean_agrees_with_scikit_learn():
 @pytest.mark.parametrize("cost", [1, 100])
 def test_logistic_regression_agrees_with_scikit_learn(shots, cost):
     geometry, tasks = tasks_of(blobs(), Size(5, shots, 10))
-    oracle = LogisticRegression(C=cost, tol=1e-8, max_iter=1000)
+    oracle = LogisticRegression(alpha=1 / cost, tol=1e-8, max_iter=1000)
     expected = [oracle.fit(x, y.argmax(1)).predict_proba(query) for x, y, query in tasks]
     np.testing.assert_allclose(simple.logistic(geometry, cost).softmax(-1), expected, atol=0.02)
 
@@ -89,7 +89,8 @@ def test_the_mixed_model_is_near_the_best_possible_on_data_of_its_own_kind():
         spread**2 @ support.mT @ (support @ spread**2 @ support.mT + 100 * torch.eye(2)).inverse()
     )
     bayes = query @ (mean + gain @ (tasks.support.y - support @ mean))
-    assert errors["mixed_model"] == pytest.approx((bayes - tasks.query.y).square().mean(), rel=0.15)
+    least = float((bayes - tasks.query.y).square().mean())
+    assert errors["mixed_model"] == pytest.approx(least, rel=0.15)
     assert errors["mixed_model"] < 0.7 * errors["ridge"]
 
 

@@ -122,5 +122,7 @@ class Run:
                 overlay(self.spec.given(), {"train": {"compile": "never"}})
             )
         result.device, result.version = self.device.type, version("taskloom")
-        result.data_hash, result.test_data_hash = (d and d.digest() for d in self._datasets)
+        result.data_hash, result.test_data_hash = (
+            each.digest() if each else None for each in self._datasets
+        )
         return Outcome(result, model, upsampler)

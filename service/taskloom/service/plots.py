@@ -47,7 +47,6 @@ async def plot_comparison(gateway: ThisGateway, id: Id) -> Picture:
 
 
 def _of_job(gateway: Gateway, id: str, name: str, seed: int, stray: float = 1.0) -> bytes:
-
     store, loaded = gateway.store, gateway.loaded
     job = jobs.get(store, id)
     if name == "learning" and job.result is None:
@@ -69,7 +68,6 @@ def _of_job(gateway: Gateway, id: str, name: str, seed: int, stray: float = 1.0)
 
 
 def _learning_so_far(store: Store, job: JobResource) -> bytes:
-
     points: dict[int, CurvePoint] = {}  # By step, since a resumed job repeats some.
     last = 0
     while events := jobs.events_after(store, job.id, last)[0]:
@@ -93,7 +91,6 @@ def _of_upsampler(gateway: Gateway, id: str, name: str, seed: int, stray: float)
 
 
 def _of_comparison(store: Store, id: str) -> bytes:
-
     if (result := comparisons.get(store, id).result) is None:
         raise ConflictError("there is no result until every job has succeeded", "id")
     return plots.comparison_picture(result)

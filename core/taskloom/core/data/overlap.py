@@ -37,12 +37,14 @@ def copies(x: Array, y: Array | None, unit: Array) -> Array:
     is_last = np.append(row_of[1:] != row_of[:-1], True)
     following[is_last] = np.searchsorted(row_of, row_of[is_last])
     checked = _some_of_each(owner)
-    repeated = checked[(following[checked] != checked) & telling[row_of[checked]]]
-    pairs = np.column_stack([owner[repeated], owner[following[repeated]]])
+    tells = telling.take(row_of[checked])
+    repeated = checked.compress((following[checked] != checked) & tells)
+    pairs: Array = np.column_stack([owner[repeated], owner.take(following[repeated])])
     pairs = pairs[_never_disagree(pairs, unit, inputs, row)]
     looked_at = np.bincount(owner[checked], minlength=units)
     least = np.maximum(COPIED_SHARE * looked_at, np.minimum(LEAST_COPIED, looked_at))
-    return np.asarray(pairs[(np.bincount(pairs[:, 0], minlength=units) >= least)[pairs[:, 0]]])
+    is_copied: Array = np.bincount(pairs[:, 0], minlength=units) >= least
+    return pairs.compress(is_copied.take(pairs[:, 0]), axis=0)
 
 
 def merged_groups(groups: list[str], pairs: Array) -> list[str]:
@@ -53,7 +55,7 @@ def merged_groups(groups: list[str], pairs: Array) -> list[str]:
     links = coo_array((np.ones(len(pairs)), tuple(group[pairs].T)), shape=(len(names),) * 2)
     component = connected_components(links, directed=False)[1]
     leaders = np.unique(component, return_index=True)[1]
-    return [str(name) for name in names[leaders][component[group]]]
+    return [str(name) for name in names.take(leaders).take(component[group])]
 
 
 def _fingerprints(x: Array) -> Array:
@@ -75,8 +77,9 @@ def _can_be_told_apart(distinct: Array) -> bool:
 def _some_of_each(owner: Array) -> Array:
     """Up to `ROWS_CHECKED` places of each owner, spread evenly."""
     order, sizes = np.argsort(owner, kind="stable"), np.bincount(owner)
-    rank = np.arange(len(owner)) - (sizes.cumsum() - sizes)[owner[order]]
-    return np.asarray(order[rank % -(-sizes[owner[order]] // ROWS_CHECKED) == 0])
+    rank = np.arange(len(owner)) - (sizes.cumsum() - sizes).repeat(sizes)
+    stride: Array = -(-sizes // ROWS_CHECKED)
+    return order.compress(rank % stride.repeat(sizes) == 0)
 
 
 def _never_disagree(pairs: Array, unit: Array, inputs: Array, row: Array) -> Array:

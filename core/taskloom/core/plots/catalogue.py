@@ -1,7 +1,7 @@
 """The pictures of a job by name, and the tasks that go into each."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from taskloom.spec.experiment import Experiment
 from taskloom.spec.results import Result
 from taskloom.spec.tasks import Tasks
 lazy from taskloom.core.episodes.real_tasks import needs_test_dataset, sample_tasks
-lazy from taskloom.core.model import Model
-lazy from taskloom.core.upsampler import Upsampler
+
+if TYPE_CHECKING:  # A dataclass reads its annotations, which would run a lazy import.
+    from taskloom.core.model import Model
+    from taskloom.core.upsampler import Upsampler
 
 DENSE_ROWS = 60
 MAP_POINTS = 100
@@ -123,7 +125,6 @@ def _brief(subject: Subject) -> dict[str, int]:
 def _real(
     subject: Subject, side: Literal["train", "test"], count: int, seed: int, size: dict[str, int]
 ) -> Tasks:
-
     episode = subject.spec.episode.model_copy(update=size)
     spec = subject.spec.model_copy(update={"episode": episode})
     # Validation tasks are held out too.

@@ -14,6 +14,7 @@ from taskloom.spec.tasks import Array
 MOST_CLUSTERS = 100
 USUAL_SPREAD, USUAL_WEIGHT = 1.0, 2
 """Tasks' squared errors usually differ by about their mean. That counts as two more tasks."""
+UPPER_REACH = 1.5
 SURE_EXAMPLES, SURE_WEIGHT = 10, 0.01
 """A class that is always right counts as this many right answers, and no more."""
 
@@ -117,14 +118,15 @@ def _positive(mean: float, spread: Spread, units: int) -> tuple[float, float]:
     """Student's interval on a log scale.
 
     A few tasks hold most of the error, and a small sample often has none of those. It then looks
-    both better and steadier than it is, so its spread is drawn towards the usual one.
+    both better and steadier than it is, so its spread is drawn towards the usual one, and
+    the upper end reaches further.
     """
     variance, freedom = spread
     relative = variance / mean**2 if mean else 0.0
     usual = USUAL_SPREAD**2 / units
     blended = (freedom * relative + USUAL_WEIGHT * usual) / (freedom + USUAL_WEIGHT)
     factor = math.exp(_student(freedom + USUAL_WEIGHT) * math.sqrt(blended))
-    return mean / factor, mean * factor
+    return mean / factor, mean * factor**UPPER_REACH
 
 
 def _proportion(mean: float, spread: Spread, units: int) -> tuple[float, float]:

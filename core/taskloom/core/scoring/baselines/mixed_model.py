@@ -33,7 +33,8 @@ def mixed_model(known: KnownTasks) -> Predictor | None:
             fit = model.fit(method="bfgs", maxiter=MOST_STEPS)
             parts = (fit.fe_params[:, None], np.asarray(fit.cov_re) / fit.scale)
             if all(np.isfinite(part).all() for part in parts):
-                candidates.append(partial(_predict, basis, *(basis.new_tensor(p) for p in parts)))
+                shared, covariance = map(basis.new_tensor, parts)
+                candidates.append(partial(_predict, basis, shared, covariance))
     return known.validation_draw.best_of(candidates) if candidates else None
 
 
