@@ -16,7 +16,11 @@ QUICK = {
     "train": {"steps": 40, "validate_every": 20, "compile": "never"},
     "evaluate": {"episodes": 20},
 }
-SINE = QUICK | {"data": {"builtin": "sine", "tasks": 12}, "regularizers": [{"kind": "cm"}]}
+SINE = QUICK | {
+    "data": {"builtin": "sine", "tasks": 12},
+    "learner": {"kind": "r2d2"},
+    "regularizers": [{"kind": "cm"}],
+}
 TINY = SINE | {"augment": {"kind": "none"}, "regularizers": []}
 ENDLESS = TINY | {"train": {"steps": 10_000_000, "patience": None, "compile": "never"}}
 

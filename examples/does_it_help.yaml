@@ -2,6 +2,7 @@
 base:
   data: {builtin: sine, split: {train: 9, validation: 3}}
   episode: {shots: 10}
+  learner: {kind: r2d2}
 variants:
   real tasks alone: {augment: {kind: none}}
   TU: {augment: {kind: tu}}

@@ -1,4 +1,4 @@
-"""Up-sampling from few tasks, on the product's defaults but for the stated budget."""
+"""Up-sampling from few tasks, for one network on its defaults but for the stated budget."""
 
 import numpy as np
 
@@ -34,6 +34,7 @@ MUST_BEAT_BASELINES = ("school", *TABLES_OF_CLASSES)
 def study(name, variants=DEFAULT, title=None, count=None, **sections):
     train, validation = SPLITS.get(name, (12, 20))
     base = {"data": data(name, count or train, validation)}
+    base["learner"] = {"kind": "r2d2" if name in REGRESSION else "protonet"}
     if name in REGRESSION:
         base["train"] = {"compile": "always"}
     else:

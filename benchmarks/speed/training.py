@@ -20,8 +20,10 @@ SINE_PEERS = {
 SINE_TARGETS = {4: {"torchopt": 15, "JAX, `jit`": 1}, 32: {"torchopt": 30}}
 EPISODE = {"ways": WAYS, "shots": SHOTS, "queries": QUERIES}
 DEFAULT_JOBS = {
-    "sine, 12 tasks": {"spec": {"data": {"builtin": "sine", "tasks": 12}}},
-    "a table of classes, 200 columns": {"spec": {}, "size": "table"},
+    "sine, 12 tasks": {
+        "spec": {"data": {"builtin": "sine", "tasks": 12}, "learner": {"kind": "r2d2"}}
+    },
+    "a table of classes, 200 columns": {"spec": {"learner": {"kind": "protonet"}}, "size": "table"},
     "images, 32 px": {"spec": {}, "size": 32},
 }
 

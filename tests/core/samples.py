@@ -55,11 +55,21 @@ def spec_for(dataset, **sections):
     return Experiment.parse(overlay({"data": data}, sections))
 
 
+def one_network(dataset):
+    """What `auto` has as a member."""
+    is_regression = dataset is None or dataset.y is not None
+    return {"learner": {"kind": "r2d2" if is_regression else "protonet"}}
+
+
 def resolved(dataset, **sections):
-    return resolve(spec_for(dataset, **sections), dataset)
+    return resolve(spec_for(dataset, **one_network(dataset) | sections), dataset)
 
 
 def quick_run(dataset, other=None, cache=None, **sections):
+    return default_run(dataset, other, cache, **one_network(dataset) | sections)
+
+
+def default_run(dataset, other=None, cache=None, **sections):
     quick = QUICK | {"augment": {"kind": "atu", "warmup": 50, "every": 5}}
     return Run(
         spec_for(dataset, **overlay(quick, sections)), dataset, other, device="cpu", cache=cache

@@ -84,4 +84,4 @@ def test_other_files_are_refused(regression):
     with pytest.raises(InputError, match="not a whole"):
         Model.load(stored[:-9])
     with pytest.raises(InputError, match="newer"):
-        Model.load(stored.replace(b'version\\": 1', b'version\\": 9'))
+        Model.load(stored.replace(b'version\\": 2', b'version\\": 9'))

@@ -1,7 +1,6 @@
 """A trained learner that predicts in the user's units, with no server."""
 
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,78 +9,60 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from taskloom.core.data.cells import encode_inputs
-from taskloom.core.episodes.coding import Coding
-from taskloom.core.episodes.known import TaskShape
 from taskloom.core.features import Featuriser, featuriser_for
-from taskloom.core.methods.assembly import build_learner
-from taskloom.core.methods.trained import Trained
+from taskloom.core.member import Member
 from taskloom.core.tensors import files
-from taskloom.core.tensors.predictive import Predictive, Predictor, Questions
-from taskloom.core.tensors.size import Size
+from taskloom.core.tensors.predictive import Predictive, Questions
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec.arguments import Predictions, Rows, as_rows, as_targets
 from taskloom.spec.data import Schema
 from taskloom.spec.errors import InputError, blaming
-from taskloom.spec.methods import Network
 from taskloom.spec.results import ModelInfo, Prediction
 
 
-@dataclass(frozen=True)
-class Member:
-    """One learner's weights, with the scaling under which they were learned."""
-
-    network: Network
-    coding: Coding
-    size: Size
-    weights: Weights
-
-    @cached_property
-    def predictor(self) -> Predictor:
-        # Copies are laid out alike in memory, so a loaded model rounds as the trained one does.
-        weights = {name: value.clone() for name, value in self.weights.items()}
-        learner = build_learner(self.network, TaskShape.of(self.coding, self.size))
-        return self.coding.around(Trained(learner, weights), next(iter(weights.values())).device)
-
-
 class Model:
+    """One learner, or several whose predictions are blended by `shares`, which add up to 1."""
+
     def __init__(
-        self, featuriser: Featuriser, member: Member, calibration: Weights, name: str | None = None
+        self,
+        featuriser: Featuriser,
+        members: Sequence[Member],
+        shares: Sequence[float],
+        calibration: Weights,
+        name: str | None = None,
     ) -> None:
-        self.featuriser, self.member, self.calibration = featuriser, member, calibration
-        self.problem = member.coding.problem
+        self.featuriser, self.calibration = featuriser, calibration
+        self.members, self.shares = members, shares
+        first = members[0]
+        self.problem = first.coding.problem
         self.info = ModelInfo(
             name=name,
-            learner=member.network.learner.kind,
-            backbone=member.network.backbone.kind,
+            learner=first.network.learner.kind if len(members) == 1 else "auto",
+            backbone=members[-1].network.backbone.kind,
             example=featuriser.schema,
-            shots=member.size.shots,
-            ways=self.problem.ways(member.size),
+            shots=first.size.shots,
+            ways=self.problem.ways(first.size),
         )
 
     @classmethod
     def load(cls, source: bytes | Path | str) -> Model:
         with files.unpack("model", source) as (sections, described):
-            network = Network.parse(described["network"])
-            coding = Coding.restored(Schema(**described["features"]), sections["scaling"])
-            return cls(
-                featuriser_for(Schema(**described["example"]), network.backbone),
-                Member(network, coding, Size(**described["size"]), sections["weights"]),
-                sections["calibration"],
-                described.get("name"),
+            if described["version"] == 1:  # One member, described at the top level.
+                members, shares = [Member.restored(sections, "", described)], [1.0]
+            else:
+                stored, shares = enumerate(described["members"]), described["shares"]
+                members = [Member.restored(sections, f"{at}.", each) for at, each in stored]
+            featuriser = featuriser_for(
+                Schema(**described["example"]), members[-1].network.backbone
             )
+            return cls(featuriser, members, shares, sections["calibration"], described.get("name"))
 
     def to_bytes(self) -> bytes:
-        member = self.member
-        sections = {
-            "weights": member.weights,
-            "calibration": self.calibration,
-            "scaling": member.coding.state(),
-        }
-        described = self.info.model_dump(include={"name", "example"}) | {
-            "network": member.network.model_dump(mode="json"),
-            "features": member.coding.scaling.schema.model_dump(),
-            "size": asdict(member.size),
-        }
+        sections = {"calibration": self.calibration}
+        for place, member in enumerate(self.members):
+            sections |= member.sections(f"{place}.")
+        described = self.info.model_dump(include={"name", "example"})
+        described |= {"members": [each.described() for each in self.members], "shares": self.shares}
         return files.pack("model", sections, described)
 
     def predict(
@@ -105,14 +86,16 @@ class Model:
             raise InputError(f"it has {len(support_y)} values for {len(support)} rows", "support.y")
         y, classes = self.problem.read_targets(support_y, "support.y")
         predicted = self.predictive(Questions.of_one_task(support, y, queries))
-        if not predicted.outputs.isfinite().all():
+        if not all(each is None or each.isfinite().all() for each in predicted):
             raise InputError("its values are too far from the training data to adapt to", "support")
         return self.problem.prediction(predicted, self.calibration, len(y), level, classes)
 
     @torch.no_grad()
     def predictive(self, questions: Questions) -> Predictive:
         """Calibrated, for featurised rows in the user's units. Serving and scoring both call it."""
-        predicted = self.member.predictor(questions)
+        predicted = self.problem.blended(
+            [each.predictor(questions) for each in self.members], self.shares
+        )
         return self.problem.calibrated(predicted, self.calibration, questions.support.shape[1])
 
     def _inputs(self, rows: Any, field: str) -> Tensor:

@@ -1,21 +1,28 @@
 """One experiment: fit on the known tasks, then score on the others."""
 
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+import torch
+
+from taskloom.core.auto.cross_validation import CrossValidation
 from taskloom.core.data.dataset import Dataset
+from taskloom.core.episodes.known import KnownTasks
 from taskloom.core.episodes.splits import Splits
 from taskloom.core.features import featuriser_for
 from taskloom.core.methods.augmenters.upsampling import Upsampling
 from taskloom.core.model import Model
 from taskloom.core.planning import resolve
+from taskloom.core.planning.candidates import network_spec
 from taskloom.core.scoring.baselines import fit_baselines
 from taskloom.core.scoring.notes import notes_on
 from taskloom.core.scoring.quality import quality_of
-from taskloom.core.scoring.score import result_of
+from taskloom.core.scoring.score import Trial, result_of
 from taskloom.core.tensors import files
+from taskloom.core.tensors.files import Sections
 from taskloom.core.training.fit import Fit
 from taskloom.core.training.machine import choose_device, default_cache, tuned_for
 from taskloom.core.training.pace import reported
@@ -53,7 +60,8 @@ class Run:
         self.device = choose_device(self.spec.train.device if device == "auto" else device)
         self._datasets, self._cache = (dataset, test_dataset), cache or default_cache()
         self._featuriser = featuriser_for(dataset.schema if dataset else SINE, self.spec.backbone)
-        self._resumed: bytes | None = None
+        self._resumed: tuple[Sections, dict[str, Any]] = {}, {"trainer": None}
+        self._folds: CrossValidation | None = None
         self._fit: Fit | None = None
         self._outcome: Outcome | None = None
 
@@ -63,16 +71,13 @@ class Run:
         split = self.spec.data.split.model_dump().values() if dataset else ()
         features = yield from self._featurised(dataset, [name for side in split for name in side])
         other = yield from self._featurised(other, other.unit_names if other else ())
+        cores = torch.get_num_threads() if self.device.type == "cpu" else 1
         with tuned_for(self.spec):
             splits = Splits(self.spec, features, other, self.device, self._featuriser)
-            fit = Fit(splits.known, self._cache)
-            if self._resumed:
-                with files.unpack("checkpoint", self._resumed, self.device) as saved:
-                    fit.restore(*saved)
-            self._fit = fit
-            model = yield from fit.steps()
-            yield Progress(phase="evaluating")
-            self._outcome = self._scored(splits, fit, model)
+            if self.spec.is_cross_validated:
+                self._outcome = yield from self._cross_validated(splits, cores)
+            else:
+                self._outcome = yield from self._alone(splits)
 
     def outcome(self) -> Outcome:
         """Trains first, if `train()` has not been run."""
@@ -83,13 +88,16 @@ class Run:
         return self._outcome
 
     def checkpoint(self) -> bytes:
-        if self._fit is None:
-            return self._resumed or files.pack("checkpoint", {}, {"trainer": None})
-        return files.pack("checkpoint", *self._fit.save())
+        sections, saved = self._fit.save() if self._fit else self._resumed
+        if self._folds:
+            own_sections, own = self._folds.save()
+            sections, saved = sections | own_sections, saved | own
+        return files.pack("checkpoint", sections, saved)
 
     def restore(self, checkpoint: bytes) -> None:
         """Call before `train()`."""
-        self._resumed = checkpoint
+        with files.unpack("checkpoint", checkpoint, self.device) as (sections, described):
+            self._resumed = sections, described
 
     def _featurised(
         self, dataset: Dataset | None, names: Iterable[str]
@@ -100,16 +108,49 @@ class Run:
         work = self._featuriser.dataset(used, self._cache, str(self.device))
         return (yield from reported(work, "preparing", len(used.x)))
 
-    def _scored(self, splits: Splits, fit: Fit, model: Model | None) -> Outcome:
-        known, upsampler = splits.known, None
-        result = Result(verdict="The up-sampler was fitted alone, so there is no learner to score.")
-        if model and fit.trainer:
-            test = splits.test if self.spec.has_test else None
-            result = result_of(model, fit_baselines(known) if test else {}, test, self.spec)
+    def _alone(self, splits: Splits) -> Generator[Progress, None, Outcome]:
+        fit = self._started(splits.known)
+        yield from fit.steps()
+        yield Progress(phase="evaluating")
+        if self.spec.learner is None:
+            words = "The up-sampler was fitted alone, so there is no learner to score."
+            return self._completed(splits, fit, None, Result(verdict=words))
+        model, problem = fit.model(), splits.problem
+        if self.spec.has_test:
+            result = result_of([Trial(model, fit_baselines(fit.known), splits.test)], self.spec)
+        else:
+            words = f"There is no score, since no {problem.units} were kept back for a test."
+            result = Result(metric=problem.metric, verdict=words)
+        result.validation = fit.validation()
+        return self._completed(splits, fit, model, result)
+
+    def _cross_validated(self, splits: Splits, cores: int) -> Generator[Progress, None, Outcome]:
+        """Beside the folds, one network trains as it would alone, and gives the up-sampler."""
+        folds = CrossValidation(splits, cores, self._cache)
+        folds.restore(*self._resumed)
+        self._folds = folds
+        with folds.crew:
+            spec = yield from folds.start()
+            splits = Splits(spec, splits.dataset, splits.other, self.device, self._featuriser)
+            network = network_spec(spec, self._featuriser.schema)
+            fit = self._started(replace(splits.known, spec=network))
+            for progress in fit.steps():
+                folds.crew.collect()
+                yield progress
+            model, result = yield from folds.finish(fit.member)
+        return self._completed(splits, fit, model, result)
+
+    def _started(self, known: KnownTasks) -> Fit:
+        fit = Fit(known, self._cache)
+        fit.restore(*self._resumed)
+        self._fit = fit
+        return fit
+
+    def _completed(self, splits: Splits, fit: Fit, model: Model | None, result: Result) -> Outcome:
+        known, upsampler = fit.known, None
+        if fit.trainer:
             history, result.curve = fit.trainer.history, fit.curve()
-            best = result.curve[history.best]
-            result.steps, result.best_step = history.step, best.step
-            result.validation = best.validation
+            result.steps, result.best_step = history.step, result.curve[history.best].step
             result.transductive = fit.trainer.learner.backbone.transductive
         if isinstance(fit.augmenter, Upsampling):
             unseen = splits.episodes("test", known.coding) if self.spec.has_test else None

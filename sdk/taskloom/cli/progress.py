@@ -14,6 +14,7 @@ PHASES = {
     "preparing": "Preparing",
     "upsampler": "Fitting the up-sampler",
     "training": "Training",
+    "folds": "Cross-validating",
     "evaluating": "Evaluating",
 }
 

@@ -103,6 +103,12 @@ def _result(result: Result) -> None:
         ]
         header = ["", f"{result.metric} on held-out tasks (95% interval)"]
         table(header, [("learner", _own_score(result)), *baselines, *by_shots])
+    if result.metric and result.members:
+        members = [
+            (name, _score(member, result.metric), f"{member.weight:.0%}")
+            for name, member in result.members.items()
+        ]
+        table(["member", "across folds", "weight"], members)
     if result.metrics:
         say(", ".join(f"{name} {value:.3g}" for name, value in result.metrics.items()))
     say(result.verdict, "bold")

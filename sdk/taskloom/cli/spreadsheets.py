@@ -31,8 +31,9 @@ def of_predictions(names: Sequence[str], prediction: Prediction, schema: Schema)
         ("file" if schema.is_image else "row", names),
         (schema.target or "y", prediction.y),
     ]
-    if prediction.lower and prediction.upper:
+    if prediction.lower and prediction.upper and prediction.std:
         columns += [("lower", prediction.lower), ("upper", prediction.upper)]
+        columns.append(("std", prediction.std))
     for place, name in enumerate(prediction.classes or ()):
         columns.append((f"p({name})", [row[place] for row in prediction.probabilities or ()]))
     return _csv(zip(*([name, *cells] for name, cells in columns), strict=True))

@@ -29,6 +29,7 @@ class Predictions:
     level: float | None = None
     classes: Array | None = None
     probabilities: Array | None = None
+    std: Array | None = None
 
     @classmethod
     def of(cls, answer: Prediction) -> Self:

@@ -10,6 +10,8 @@ from taskloom.spec.experiment import Experiment, Seed
 from taskloom.spec.results import Metric, Report, Score
 
 VARIABLE = ("learner", "backbone", "augment", "regularizers", "train")
+WITH_TEST_TASKS: dict[str, Any] = {"data": {"split": {}}}
+"""With no split at all, `auto` would keep none back."""
 
 
 class ComparisonSpec(Strict):
@@ -49,7 +51,8 @@ class ComparisonSpec(Strict):
 
     def _experiment(self, name: str, seed: int) -> Experiment:
         try:
-            spec = Experiment.parse(overlay(self.base, self.variants[name]) | {"seed": seed})
+            given = overlay(overlay(WITH_TEST_TASKS, self.base), self.variants[name])
+            spec = Experiment.parse(given | {"seed": seed})
             if spec.learner is None:
                 raise InputError("a comparison needs a learner to score", "learner")
             if not spec.has_test or (

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from taskloom.spec.base import Strict
 
 ProblemName = Literal["regression", "classification"]
+TargetScale = Literal["auto", "linear", "log"]
 # YAML reads `split: {test: [1, 2]}` as numbers, but names are text.
 Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 Share = Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, le=1)] | list[Name]
@@ -44,7 +45,7 @@ class Split(Strict):
     validation: Share | None = None
     """Default: about 20%. With `[]`, some examples of the training tasks or classes serve."""
     test: Share | None = None
-    """Default: all that are left, or none if there is no learner. With `[]` there is no score."""
+    """Default: all that are left, or none without a learner. With `[]`, only `auto` has a score."""
 
 
 class Source(Roles):
@@ -82,8 +83,11 @@ class Data(Source):
     """Tasks or classes with fewer rows are left out, and the result names them."""
     scale: bool = True
     """Standardise a table's inputs and target, by the training tasks' statistics."""
+    target_scale: TargetScale = "auto"
+    """Regression: `log` models a target that is never negative on a log scale. With `auto`, the
+    `auto` learner tries that where the target spans decades. Answers are always in your units."""
     split: Split = Split()
-    """Follows `seed` unless it gives names."""
+    """Follows `seed` unless it gives names. If it is left out, `auto` keeps no test tasks back."""
 
 
 class Column(BaseModel):

@@ -10,11 +10,11 @@ from taskloom.spec.data import Data, Name, Roles, Source
 from taskloom.spec.methods import (
     Atu,
     AugmentSpec,
+    Auto,
     BackboneSpec,
     LearnerSpec,
     Mlp,
     Network,
-    R2d2,
     RegularizerSpec,
 )
 from taskloom.spec.presets import PresetName, with_preset
@@ -36,6 +36,8 @@ class Episode(Strict):
     """Query examples, counted like `shots`. Default: fits the data."""
     domain_shift: bool = False
     """Draw the query from one domain and the support from the others."""
+    order: str | None = None
+    """Forecasts: an input column, such as a time. Early rows are the support, later the query."""
 
 
 class Train(Strict):
@@ -57,6 +59,8 @@ class Train(Strict):
     """Steps between checks on the validation tasks. The best check is the model that is kept."""
     patience: int | None = Field(10, ge=1, le=1_000_000)
     """Stop after this many checks without a better score. Null runs every step."""
+    folds: int | None = Field(None, ge=2, le=20)
+    """For `auto`: the parts of its cross-validation. Default: 4, or as many as the data allows."""
     compile: Literal["auto", "always", "never"] = "auto"
     """`auto` compiles the step where the run is long enough to repay it."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -93,8 +97,8 @@ class Experiment(Strict):
     """A paper's protocol. Other keys override it."""
     data: Data
     episode: Episode = Episode()
-    learner: LearnerSpec | None = R2d2(kind="r2d2")
-    """Default: `r2d2` for regression, `protonet` for classes. Null fits an up-sampler alone."""
+    learner: LearnerSpec | None = Auto(kind="auto")
+    """Default: `auto` for tables, `protonet` for images. Null fits an up-sampler alone."""
     backbone: BackboneSpec = Mlp(kind="mlp")
     """Default: `mlp` for tables, `conv4` for images."""
     augment: AugmentSpec = Atu(kind="atu")
@@ -126,6 +130,10 @@ class Experiment(Strict):
     def has_test(self) -> bool:
         """Of a resolved spec: whether any tasks are kept from all fitting."""
         return self.data.split.test != [] or self.evaluate.data is not None
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return isinstance(self.learner, Auto)
 
     def network(self) -> Network:
         assert self.learner is not None

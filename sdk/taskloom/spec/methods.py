@@ -19,11 +19,51 @@ class Learner(Method):
     problems: ClassVar[tuple[ProblemName, ...]] = ("regression", "classification")
     has_inner_gradient: ClassVar[bool] = False
     adapts_backbone: ClassVar[bool] = False
+    takes_steps: ClassVar[bool] = True
+    """Whether it trains a network on episodes. If not, it is fitted to whole tasks at once."""
+    fits_weights: ClassVar[bool] = True
+    """Whether adapting to a task gives weights, which a regularizer could work on."""
+    takes_pixels: ClassVar[bool] = True
 
     @property
     def has_second_order(self) -> bool:
         """Whether the meta-gradient passes through all of adaptation."""
         return True
+
+
+class Auto(Learner):
+    """Auto (the default): cross-validates several learners, and combines them."""
+
+    kind: Literal["auto"]
+    takes_pixels: ClassVar[bool] = False
+
+
+class Gp(Learner):
+    """GP (a Gaussian process): a shared mean, and a kernel learned from the known tasks."""
+
+    kind: Literal["gp"]
+    problems: ClassVar[tuple[ProblemName, ...]] = ("regression",)
+    takes_steps: ClassVar[bool] = False
+    fits_weights: ClassVar[bool] = False
+
+
+class Attention(Learner):
+    """Attention (Kim et al. 2019): a small attentive neural process. Regression only."""
+
+    kind: Literal["attention"]
+    problems: ClassVar[tuple[ProblemName, ...]] = ("regression",)
+    fits_weights: ClassVar[bool] = False
+
+
+class WhitenedMean(Learner):
+    """Whitening (and then the nearest class mean): undoes the variation within known classes."""
+
+    kind: Literal["whitened_mean"]
+    shrinkage: float = Field(0.4, gt=0, le=1)
+    """How far the covariance within classes is drawn to its diagonal."""
+    problems: ClassVar[tuple[ProblemName, ...]] = ("classification",)
+    takes_steps: ClassVar[bool] = False
+    fits_weights: ClassVar[bool] = False
 
 
 class GradientLearner(Learner):
@@ -269,7 +309,9 @@ class DropGrad(Method):
 
 
 BY_KIND = Field(discriminator="kind")
-LearnerSpec = Annotated[Maml | MetaSgd | Anil | R2d2 | Svm | ProtoNet, BY_KIND]
+LearnerSpec = Annotated[
+    Auto | Gp | Attention | Maml | MetaSgd | Anil | R2d2 | Svm | ProtoNet | WhitenedMean, BY_KIND
+]
 BackboneSpec = Annotated[Mlp | Conv4 | Pretrained, BY_KIND]
 AugmentSpec = Annotated[NoAugment | Tu | Atu | MetaAug | MetaMix | MetaMaxUp | Mlti, BY_KIND]
 RegularizerSpec = Annotated[Cm | Taml | MetaDropout | MetaReg | DropGrad, BY_KIND]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from taskloom.spec.data import Schema
 
 Metric = Literal["mse", "accuracy"]
-Phase = Literal["preparing", "upsampler", "training", "evaluating"]
+Phase = Literal["preparing", "upsampler", "training", "folds", "evaluating"]
 
 
 class Report(BaseModel):
@@ -18,7 +18,7 @@ class Progress(Report):
     phase: Phase
     step: int = 0
     steps: int = 0
-    """Most steps of this phase; early stopping may end it sooner."""
+    """Most steps of this phase; early stopping may end it sooner. In `folds`, it counts fits."""
     loss: float | None = None
     """Mean training loss since the last report."""
     validation: float | None = None
@@ -32,6 +32,13 @@ class Score(Report):
     """Half the width of `interval`."""
     interval: tuple[float, float] | None = None
     """At 95%, over held-out tasks, groups or classes. Null if there are too few of them."""
+
+
+class MemberScore(Score):
+    """A candidate's score, on tasks that it did not learn from."""
+
+    weight: float
+    """Its share in the model's predictions."""
 
 
 class HeldOut(Report):
@@ -66,7 +73,7 @@ class Result(Report):
     metric: Metric | None = None
     """`mse` in the user's units, or `accuracy` from 0 to 1. Null without a learner."""
     mean: float | None = None
-    """Null if no tasks were kept back for a test."""
+    """On the test tasks or, from `auto` with none, across its folds. Null if there is neither."""
     ci95: float | None = None
     """Half the width of `interval`."""
     interval: tuple[float, float] | None = None
@@ -75,6 +82,8 @@ class Result(Report):
     """Regression: `rmse`, `r2` and `spearman`. Classes: `auroc` and `delta_auprc`."""
     baselines: dict[str, Score] = Field(default_factory=dict)
     """Ordinary methods, on the same episodes."""
+    members: dict[str, MemberScore] = Field(default_factory=dict)
+    """The learners that `auto` combined."""
     lead: Score | None = None
     """`mean` less that of the best baseline, with the interval that the verdict rests on."""
     validation: float | None = None
@@ -147,6 +156,8 @@ class Prediction(Report):
     upper: list[float] | None = None
     level: float | None = None
     """Regression: the share of true values expected between `lower` and `upper`."""
+    std: list[float] | None = None
+    """Regression: the standard deviation of each true value around `y`, noise included."""
     classes: list[str] | list[int] | None = None
     probabilities: list[list[float]] | None = None
     """Classification: a row for each row of `x`, in the order of `classes`."""

@@ -54,9 +54,15 @@ class Child:
             raise ChildProcessError(self._process.exitcode) from None
 
     def memory(self) -> int:
+        """With what its helpers hold besides the libraries that they share with it."""
+        total = 0
         with suppress(psutil.NoSuchProcess):
-            return psutil.Process(self._process.pid).memory_info().rss
-        return 0
+            process = psutil.Process(self._process.pid)
+            total = process.memory_info().rss
+            for helper in process.children():
+                used = helper.memory_info()
+                total += used.rss - used.shared
+        return total
 
     def pause(self) -> None:
         self._process.terminate()

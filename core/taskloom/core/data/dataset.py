@@ -44,6 +44,10 @@ class Dataset:
     def has_copies(self) -> bool:
         return len(set(self.groups)) < len(set(self.unit_groups or self.unit_names))
 
+    def column(self, name: str) -> Array:
+        names = [column.name.lower() for column in self.schema.columns]
+        return self.x[:, names.index(name.lower())]
+
     def rows_of(self, names: Iterable[str]) -> Array:
         """The rows of the named units, sorted by unit and then by domain."""
         wanted = set(names)

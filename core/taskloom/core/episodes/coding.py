@@ -10,6 +10,7 @@ from taskloom.core.problems import Problem, problem_of
 from taskloom.core.tensors.predictive import Predictive, Predictor, Questions
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec.data import Schema
+from taskloom.spec.experiment import Experiment
 from taskloom.spec.tasks import Array
 
 
@@ -19,17 +20,24 @@ class Coding:
 
     scaling: Scaling
     problem: Problem
+    order: int | None = None
+    """The scaled input that puts the support before the query, for forecasts."""
 
     @classmethod
-    def fit(cls, schema: Schema, problem: Problem, x: Array, y: Tensor, *, scale: bool) -> Coding:
-        return cls(Scaling.fit(schema, x, scale=scale), problem.fitted(y, scale=scale))
+    def fit(cls, schema: Schema, x: Array, y: Tensor, spec: Experiment) -> Coding:
+        data, order = spec.data, spec.episode.order
+        scaling = Scaling.fit(schema, x, scale=data.scale)
+        problem = problem_of(schema).fitted(y, data.target_scale, scale=data.scale)
+        return cls(scaling, problem, None if order is None else scaling.place_of(order))
 
     @classmethod
     def restored(cls, schema: Schema, state: Weights) -> Coding:
-        return cls(Scaling.restored(schema, state), problem_of(schema).restored(state))
+        order = int(state["order"]) if "order" in state else None
+        return cls(Scaling.restored(schema, state), problem_of(schema).restored(state), order)
 
     def state(self) -> Weights:
-        return self.scaling.state() | self.problem.state()
+        order = {} if self.order is None else {"order": torch.tensor(self.order)}
+        return self.scaling.state() | self.problem.state() | order
 
     def around(self, predictor: Predictor, device: torch.device) -> Predictor:
         """A predictor that works in scaled units, made to take and give the user's."""

@@ -24,10 +24,12 @@ class TaskShape:
     inputs: tuple[int, ...]
     """`(features,)` or `(height, width, channels)`, after scaling."""
     size: Size
+    order: int | None = None
+    """As in `Coding`."""
 
     @classmethod
     def of(cls, coding: Coding, size: Size) -> TaskShape:
-        return cls(coding.problem, coding.scaling.shape, size)
+        return cls(coding.problem, coding.scaling.shape, size, coding.order)
 
     @property
     def is_image(self) -> bool:

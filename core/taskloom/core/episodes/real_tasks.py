@@ -30,7 +30,9 @@ def sample_tasks(
     if side == "test" and test_dataset is None and needs_test_dataset(spec):
         raise InputError("the test tasks are those of evaluate.data; give that data set", "side")
     if side == "test" and not spec.has_test:
-        raise InputError("this job kept no tasks back for a test; use validation", "side")
+        if not spec.is_cross_validated:
+            raise InputError("this job kept no tasks back for a test; use validation", "side")
+        side = "validation"  # Which its up-sampler, at least, did not learn from.
     splits, size = Splits(spec, dataset, test_dataset), Size.of(spec.episode)
     episodes = splits.episodes(side, splits.coding)
     size = replace(size, ways=min(size.ways, episodes.most_ways))

@@ -35,6 +35,11 @@ class RowEpisodes(Episodes):
         episode: Episode,
     ) -> None:
         super().__init__(problem, coding)
+        self.cuts = None
+        if episode.order is not None:
+            rows, self.cuts = _in_order(
+                rows, dataset.unit[rows], dataset.column(episode.order)[rows]
+            )
         self.x, self.y = self._tensors(dataset.x[rows], problem.values(dataset, rows), device)
         units, unit = np.unique(dataset.unit[rows], return_inverse=True)
         # Classes are scored one by one, unless they are parts of a task.
@@ -58,6 +63,7 @@ class RowEpisodes(Episodes):
 
     def draw(self, count: int, size: Size, random: Random) -> Draw:
         draw = self._within_units if self.cells is None else self._across_domains
+        draw = draw if self.cuts is None else self._forecasts
         units, support, query, mask = draw(count, size, random.numpy)
         starts = self.starts[units][..., None]
         rows = (starts + support, starts + query, mask)
@@ -80,6 +86,16 @@ class RowEpisodes(Episodes):
         rows = distinct(sizes, size.shots + size.queries, rng)
         return units, rows[..., : size.shots], *cycled(rows[..., size.shots :], sizes - size.shots)
 
+    def _forecasts(self, count: int, size: Size, rng: np.random.Generator) -> tuple[Array, ...]:
+        """Cut a task somewhere in its first half: the support is before, and the query after."""
+        assert self.cuts is not None
+        units = rng.integers(len(self.sizes), size=(count, 1))
+        sizes, starts = self.sizes[units], self.starts[units]
+        cut = rng.integers(size.shots, np.maximum(size.shots, sizes // 2), endpoint=True)
+        cut = self.cuts[starts + cut] - starts
+        query, mask = cycled(distinct(sizes - cut, size.queries, rng), sizes - cut)
+        return units, distinct(cut, size.shots, rng), cut[..., None] + query, mask
+
     def _across_domains(
         self, count: int, size: Size, rng: np.random.Generator
     ) -> tuple[Array, ...]:
@@ -93,6 +109,15 @@ class RowEpisodes(Episodes):
         support = distinct(self.sizes[units] - inside, size.shots, rng)
         query, mask = cycled(distinct(inside, size.queries, rng), inside)
         return units, support + (support >= start) * inside[..., None], start + query, mask
+
+
+def _in_order(rows: Array, unit: Array, when: Array) -> tuple[Array, Array]:
+    """`rows` by unit and time, and for each the next place to cut that parts no equal times."""
+    order = np.lexsort((when, unit))
+    unit, when, places = unit[order], when[order], np.arange(len(rows))
+    is_new = np.append(True, (unit[1:] != unit[:-1]) | (when[1:] != when[:-1]))
+    following = np.append(places[is_new], len(rows))[np.searchsorted(places[is_new], places)]
+    return rows[order], np.where(np.append(unit, -1)[following] == unit, following, places)
 
 
 def distinct(sizes: Array, count: int, rng: np.random.Generator) -> Array:

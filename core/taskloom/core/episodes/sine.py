@@ -1,11 +1,15 @@
 """The ATU paper's sine family (section 6.1): y = amplitude * sin(frequency * x + phase)."""
 
+import copy
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from taskloom.core.episodes.coding import Coding
 from taskloom.core.episodes.source import Draw, Episodes, WholeUnits
+from taskloom.core.planning.folds import curve_name
 from taskloom.core.problems import Problem
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
@@ -25,6 +29,15 @@ class Sines:
     def __init__(self, ranges: Source, pool: int | None, random: Random) -> None:
         self.low, self.high = np.transpose([ranges.amplitude, ranges.frequency, ranges.phase])
         self.pool = None if pool is None else random.numpy.uniform(self.low, self.high, (pool, 3))
+        self.names = [curve_name(index) for index in range(pool or BLOCKS)]
+
+    def among(self, others: Sines, names: Sequence[str]) -> Sines:
+        """The named curves, where those of `others` are numbered after its own."""
+        pool = np.concatenate([each.pool for each in (self, others) if each.pool is not None])
+        place_of = {curve_name(index): index for index in range(len(pool))}
+        chosen = copy.copy(self)
+        chosen.pool, chosen.names = pool[[place_of[name] for name in names]], list(names)
+        return chosen
 
     def curves(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """The unit and the parameters `[count, 3]` of each curve."""
@@ -56,8 +69,7 @@ class SineEpisodes(Episodes):
     ) -> None:
         super().__init__(problem, coding)
         self.sines, self.even_queries = sines, even_queries
-        units = BLOCKS if sines.pool is None else len(sines.pool)
-        self.clusters = [f"curves {index}" for index in range(units)]
+        self.clusters = sines.names
 
     def draw(self, count: int, size: Size, random: Random) -> Draw:
         units, curves = self.sines.curves(count, random.numpy)

@@ -1,7 +1,7 @@
 """What every source of episodes offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -67,9 +67,9 @@ class Draw:
     def answered_by(self, predictor: Predictor) -> Answers:
         return self.beside(predictor(self.questions))
 
-    def best_of[Choice: Predictor](self, candidates: Iterable[Choice]) -> Choice:
+    def best_of[Setting](self, tried: Mapping[Setting, Predictor]) -> Setting:
         """The one with the least error on these episodes."""
-        return min(candidates, key=lambda each: self.problem.error(self.answered_by(each)))
+        return min(tried, key=lambda each: self.problem.error(self.answered_by(tried[each])))
 
     def _targets(self, rows: Tensor) -> Tensor:
         return self.problem.episode_targets(self.y, rows)

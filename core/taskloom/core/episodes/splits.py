@@ -1,5 +1,6 @@
 """The sides of a resolved spec's split: the known tasks, and apart from them the test tasks."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import cast
 
@@ -42,12 +43,8 @@ class Splits:
     @cached_property
     def coding(self) -> Coding:
         if self.dataset is None:
-            x, y = self._sines("train").points(256, 32, Random(self.spec.seed, "scaling").numpy)
-        else:
-            rows = self.dataset.rows_of(self._names("train"))
-            x = self.dataset.x[rows[:0] if self.schema.is_image else rows]
-            y = self.problem.values(self.dataset, rows)
-        return Coding.fit(self.schema, self.problem, x, y, scale=self.spec.data.scale)
+            return self._sine_coding(self._sines("train"), self.spec)
+        return self._coding_of(self._names("train"), self.spec)
 
     @cached_property
     def known(self) -> KnownTasks:
@@ -67,6 +64,36 @@ class Splits:
             return SineEpisodes(sines, self.problem, coding, even_queries=side != "train")
         rows = dataset.rows_of(dataset.unit_names) if source else self._rows(dataset, side)
         return RowEpisodes(dataset, rows, self.problem, coding, self.device, self.spec.episode)
+
+    def among(self, names: Sequence[str], coding: Coding | None) -> Episodes:
+        """Of the named tasks or classes of `data`."""
+        if self.dataset is None:
+            return SineEpisodes(self._curves(names), self.problem, coding, even_queries=False)
+        rows, episode = self.dataset.rows_of(names), self.spec.episode
+        return RowEpisodes(self.dataset, rows, self.problem, coding, self.device, episode)
+
+    def known_among(
+        self, spec: Experiment, train: Sequence[str], validation: Sequence[str]
+    ) -> KnownTasks:
+        """For one fit of a cross-validation. With no `validation`, training episodes serve."""
+        coding = self._coding_of(train, spec)
+        taught = self.among(train, coding)
+        checked = self.among(validation, coding) if validation else taught
+        return KnownTasks(spec, self.featuriser, coding, taught, checked, self.device)
+
+    def _coding_of(self, names: Sequence[str], spec: Experiment) -> Coding:
+        if self.dataset is None:
+            return self._sine_coding(self._curves(names), spec)
+        rows = self.dataset.rows_of(names)
+        x = self.dataset.x[rows[:0] if self.schema.is_image else rows]
+        return Coding.fit(self.schema, x, self.problem.values(self.dataset, rows), spec)
+
+    def _sine_coding(self, sines: Sines, spec: Experiment) -> Coding:
+        x, y = sines.points(256, 32, Random(spec.seed, "scaling").numpy)
+        return Coding.fit(self.schema, x, y, spec)
+
+    def _curves(self, names: Sequence[str]) -> Sines:
+        return self._sines("train").among(self._sines("validation"), names)
 
     def _rows(self, dataset: Dataset, side: Side) -> Array:
         if side == "test" or self._names("validation"):

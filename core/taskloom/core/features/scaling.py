@@ -56,6 +56,10 @@ class Scaling:
             return tuple(self.schema.shape)
         return (len(self._numbers) + sum(self._categories.values()),)
 
+    def place_of(self, name: str) -> int:
+        """Of a number or date column, among the scaled inputs."""
+        return [self.schema.columns[index].name for index in self._numbers].index(name)
+
     def inputs(self, x: Array) -> Tensor:
         """`[..., inputs]` to float32 `[..., features]`; images stay bytes."""
         if self.schema.is_image:

@@ -1,5 +1,6 @@
 """From what a user asked for to a spec with every choice made. Quick, and needs no torch."""
 
+from contextlib import suppress
 from typing import Any
 
 from taskloom.core.data.dataset import Dataset
@@ -25,11 +26,25 @@ def resolve(
     `dataset` is None for built-in data; `test_dataset` is the one that `evaluate.data` names.
     """
     _check_sources(spec, dataset, test_dataset)
+    if "learner" in spec.model_fields_set or spec.train.folds:
+        return _resolved(spec, dataset, test_dataset)
+    schema = SINE if dataset is None else dataset.schema
+    if not schema.is_image:
+        # One network serves where folds cannot, and has the last word on what is wrong.
+        with suppress(InputError):
+            return _resolved(spec, dataset, test_dataset)
+    alone = spec.given() | {"learner": {"kind": defaults.network(spec, schema)["kind"]}}
+    return _resolved(Experiment.parse(alone), dataset, test_dataset)
+
+
+def _resolved(
+    spec: Experiment, dataset: Dataset | None, test_dataset: Dataset | None
+) -> Experiment:
     schema = SINE if dataset is None else dataset.schema
     chosen = plan_sines(spec) if dataset is None else plan_episodes(spec, dataset, test_dataset)
     # The plan names the split where the user may have counted it, so it goes on top.
     planned = overlay(overlay(defaults.for_methods(spec, schema), spec.given()), chosen)
-    planned["regularizers"] = defaults.for_regularizers(spec, schema, planned["learner"])
+    planned["regularizers"] = defaults.for_regularizers(spec, schema)
     filled = Experiment.parse(planned)
     check_combination(filled, schema)
     complete: dict[str, Any] = filled.model_dump(mode="json")

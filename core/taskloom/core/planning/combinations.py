@@ -33,6 +33,11 @@ def _with_data(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
         kinds = (k for k, each in BACKBONES.items() if each.takes_images == schema.is_image)
         remedy = f"use {' or '.join(kinds)} for {'images' if schema.is_image else 'a table'}"
         yield "backbone.kind", f"{spec.backbone.kind} does not fit this data; {remedy}"
+    if spec.learner and not spec.learner.takes_pixels and isinstance(spec.backbone, methods.Conv4):
+        yield "learner.kind", f"{spec.learner.kind} is for tables and pretrained features"
+    is_pointset = getattr(spec.augment, "upsampler", None) == "pointset"
+    if spec.episode.order is not None and is_pointset:
+        yield "augment.upsampler", "pointset cannot keep episode.order; use function"
     if isinstance(spec.backbone, methods.Conv4) and min(schema.shape[:2]) < 16:
         yield "backbone.kind", "conv4 needs images of at least 16 pixels a side"
     allowed = UPSAMPLERS[schema.problem]
@@ -50,8 +55,15 @@ def _with_learner(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
             yield "augment.kind", "without a learner, only tu has anything to fit"
         if kinds:
             yield "regularizers", "there is no learner to regularize"
+    elif not learner.fits_weights:
+        if kinds:
+            yield "regularizers", f"{learner.kind} adapts no weights to regularize; leave them out"
+        if not learner.takes_steps and spec.augment.kind not in ("none", "tu", "atu"):
+            yield "augment.kind", f"{learner.kind} learns from real tasks alone; use none"
     elif not learner.has_inner_gradient:
         solved = f"{learner.kind} solves for its head"
+        if spec.is_cross_validated:
+            solved = "auto's network solves for its head"
         if "drop_grad" in kinds:
             yield "regularizers", f"{solved}, so drop_grad has no inner gradient; {USE_GRADIENTS}"
         if "taml" in kinds:

@@ -37,6 +37,11 @@ BY_GRADIENT: dict[Form, Partial] = {
         "train": {"steps": 20_000, "batch": 16, "validate_every": 250},
     }
 }
+BY_LEARNER: dict[tuple[str, str], Partial] = {
+    ("auto", "regression"): {"learner": {"kind": "auto"}, "train": {"steps": 1500, "patience": 5}},
+    ("auto", "classification"): {"learner": {"kind": "auto"}, "train": {"steps": 1000}},
+    ("attention", "regression"): {"train": {"steps": 1000, "batch": 32}},
+}
 UPSAMPLING: dict[Form, Partial] = {
     ("regression", "table"): {"upsampler": "function"},
     ("classification", "table"): {"upsampler": "transform", "stray": 2.0},
@@ -53,13 +58,21 @@ UPSAMPLERS: dict[str, Partial] = {
 }
 
 
+def network(spec: Experiment, schema: Schema) -> Partial:
+    """The learner for this data where there is only one. `auto` has it as a member."""
+    rows = featuriser_for(schema, spec.backbone).planned_output()
+    learner: Partial = BY_DATA[_form(rows)]["learner"]
+    is_narrow = "metric" in learner and math.prod(rows.shape) < INPUTS_FOR_COSINE
+    return learner | {"metric": "euclidean"} if is_narrow else learner
+
+
 def for_methods(spec: Experiment, schema: Schema) -> Partial:
     """What to lay under the keys that the user gave."""
     rows = featuriser_for(schema, spec.backbone).planned_output()
-    form = schema.problem, "images" if rows.is_image else "table"
-    chosen = BY_DATA[form] | {"augment": _augment(spec, form)}
-    if chosen["learner"].get("metric") and math.prod(rows.shape) < INPUTS_FOR_COSINE:
-        chosen = overlay(chosen, {"learner": {"metric": "euclidean"}})
+    form = _form(rows)
+    chosen = BY_DATA[form] | {"learner": network(spec, schema), "augment": _augment(spec, form)}
+    if spec.learner:
+        chosen = overlay(chosen, BY_LEARNER.get((spec.learner.kind, form[0]), {}))
     if spec.learner and spec.learner.has_inner_gradient:
         learner = {"kind": spec.learner.kind, "inner_steps": 5, "inner_lr": 0.05}
         chosen = overlay(overlay(chosen, {"learner": learner}), BY_GRADIENT.get(form, {}))
@@ -68,16 +81,21 @@ def for_methods(spec: Experiment, schema: Schema) -> Partial:
     return chosen
 
 
-def for_regularizers(spec: Experiment, schema: Schema, learner: Partial | None) -> list[Partial]:
+def for_regularizers(spec: Experiment, schema: Schema) -> list[Partial]:
     """The paper's CM weight would swamp a scaled squared error, or the gap between class means."""
-    is_light = not problem_of(schema).categorical or (learner or {}).get("kind") == "protonet"
+    kind = spec.learner and spec.learner.kind
+    is_light = not problem_of(schema).categorical or kind in ("protonet", "auto")
     lighter = {"cm": {"weight": 0.01}} if is_light else {}
     return [lighter.get(each.kind, {}) | each.given() for each in spec.regularizers]
 
 
+def _form(rows: Schema) -> Form:
+    return rows.problem, "images" if rows.is_image else "table"
+
+
 def _augment(spec: Experiment, form: Form) -> Partial:
     given = spec.given().get("augment", {})
-    kind = given.get("kind", "tu" if spec.learner is None else "atu")
+    kind = given.get("kind", "atu" if spec.learner and spec.learner.takes_steps else "tu")
     if kind == "meta_mix" and PROBLEMS[form[0]].categorical:
         return {"kind": kind, "concentration": 2.0}
     upsampler = given.get("upsampler", UPSAMPLING[form]["upsampler"])

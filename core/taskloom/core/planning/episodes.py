@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from taskloom.core.data.dataset import Dataset
+from taskloom.core.planning.folds import deal, folds_of
+from taskloom.core.planning.order import order_column
 from taskloom.core.planning.overlap import check_apart
 from taskloom.core.planning.split import SPLITS, plan_split
 from taskloom.core.problems import Problem, problem_of
@@ -27,9 +29,23 @@ def plan_sines(spec: Experiment) -> Plan:
             raise InputError("for sine, give a count from 2 to 1,000,000", f"data.split.{side}")
     if data.tasks and data.split.train and data.tasks != data.split.train:
         raise InputError("it contradicts data.tasks; give one of them", "data.split.train")
-    episode = {"shots": 10, "queries": 10} | spec.episode.given()
+    if spec.episode.order is not None or data.target_scale == "log":
+        field = "data.target_scale" if spec.episode.order is None else "episode.order"
+        raise InputError("it is not for sine; leave it out", field)
+    episode, tasks = (
+        {"shots": 10, "queries": 10} | spec.episode.given(),
+        data.tasks or data.split.train,
+    )
+    folds = []
+    if spec.is_cross_validated:
+        if tasks is None:
+            raise InputError("auto needs a fixed pool to divide into folds; give one", "data.tasks")
+        folds = folds_of(
+            spec.model_copy(update={"data": data.model_copy(update={"tasks": tasks})}), None
+        )
     return {
-        "data": {"tasks": data.tasks or data.split.train},
+        "data": {"tasks": tasks, "target_scale": "linear"},
+        "train": {"folds": len(folds) or None},
         "episode": episode,
         "evaluate": {
             "shots": spec.evaluate.shots or episode["shots"],
@@ -46,14 +62,17 @@ def plan_episodes(spec: Experiment, dataset: Dataset, other: Dataset | None) -> 
         _refuse_class_settings(spec)
     sizes = _sizes(dataset)
     episode, min_rows = _episode(spec, np.array(list(sizes.values())), problem)
+    episode["order"] = order_column(spec, dataset, other)
     usable = [name for name, size in sizes.items() if size >= min_rows]
     if not usable:
         raise InputError(f"each task or class needs {min_rows} rows, and none has them", "data")
     usual_ways = _fewest_ways(dataset, usable) if dataset.groups_are_tasks else WAYS
     asked_ways = spec.episode.ways or usual_ways if problem.new_classes else 1
     sides = plan_split(spec, dataset, usable, asked_ways)
+    known = sides["train"] + sides["validation"]
     if other:
-        check_apart(dataset, sides["train"] + sides["validation"], other)
+        check_apart(dataset, known, other)
+    folds = deal(spec, dataset, known) if spec.is_cross_validated else []
     if not sides["validation"] and "shots" not in spec.episode.model_fields_set:
         # Each training unit must also fill a validation episode.
         smallest = min(sizes[name] for name in sides["train"])
@@ -64,26 +83,38 @@ def plan_episodes(spec: Experiment, dataset: Dataset, other: Dataset | None) -> 
         "shots": spec.evaluate.shots or episode["shots"],
         "queries": spec.evaluate.queries or problem.test_queries,
     }
-    seen = {name: sizes[name] for name in sides["train"] + sides["validation"]}
+    seen = {name: sizes[name] for name in known}
     _check_rows(seen | tested, episode["shots"], "episode.shots")
-    held_out = {name: sizes[name] for name in sides["validation"]} | tested
+    held_out = {name: sizes[name] for name in (known if folds else sides["validation"])} | tested
     _check_rows(held_out, evaluate["shots"], "evaluate.shots")
-    _check_rows(tested, max(spec.evaluate.more_shots, default=0), "evaluate.more_shots")
+    scored = tested or (seen if folds else {})
+    _check_rows(scored, max(spec.evaluate.more_shots, default=0), "evaluate.more_shots")
     if not sides["validation"]:
         _check_shared_units(spec, problem, seen, episode["shots"] + evaluate["shots"] + 2)
     if problem.new_classes:
-        most_trained = _most_ways(dataset, sides["train"])
-        most_tested = _most_ways(other or dataset, tested or seen)
+        taught = [sides["train"], *(fold.train for fold in folds)]
+        asked = [tested] if tested else [fold.held_out for fold in folds] or [known]
+        most_trained = min(_most_ways(dataset, names) for names in taught)
+        most_tested = min(_most_ways(other or dataset, names) for names in asked)
         episode["ways"] = _ways(spec.episode.ways, usual_ways, most_trained, "episode")
         evaluate["ways"] = _ways(spec.evaluate.ways, episode["ways"], most_tested, "evaluate")
     if spec.episode.domain_shift:
+        if folds:
+            raise InputError("auto cannot shift domains; name a learner", "episode.domain_shift")
         most = max(evaluate["shots"], *spec.evaluate.more_shots, 0)
         checked = min(evaluate["ways"], len(sides["validation"]))
         _check_domains(dataset, sides["train"], episode["ways"], episode["shots"], "training")
         _check_domains(dataset, sides["validation"], checked, evaluate["shots"], "validation")
         _check_domains(other or dataset, list(tested), evaluate["ways"], most, "test")
-    data = {"split": sides, "min_rows": min_rows}
-    return {"data": data, "episode": episode, "evaluate": evaluate}
+    target_scale = problem.target_scale(dataset.only(known), spec.data.target_scale)
+    if target_scale == "auto" and not folds:
+        target_scale = "linear"
+    return {
+        "data": {"split": sides, "min_rows": min_rows, "target_scale": target_scale},
+        "episode": episode,
+        "train": {"folds": len(folds) or None},
+        "evaluate": evaluate,
+    }
 
 
 def _fewest_ways(dataset: Dataset, names: Collection[str]) -> int:
@@ -110,7 +141,9 @@ def _episode(spec: Experiment, sizes: Array, problem: Problem) -> tuple[Plan, in
     enough = sizes[sizes >= spec.data.min_rows]
     typical = int(np.quantile(enough, 0.1, method="higher")) if len(enough) else 2
     given = spec.episode.given()
-    shots = given.get("shots", problem.usual_shots(typical))
+    usual = problem.usual_shots(typical)
+    # A forecast needs most of a task to lie ahead of it.
+    shots = given.get("shots", max(1, min(usual, typical // 3)) if spec.episode.order else usual)
     queries = given.get("queries", max(1, min(typical - shots, problem.most_queries)))
     chosen_by_user = "shots" in given or "min_rows" in spec.data.model_fields_set
     return {"shots": shots, "queries": queries}, spec.data.min_rows if chosen_by_user else shots + 1

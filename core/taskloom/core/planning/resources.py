@@ -74,4 +74,5 @@ def _compile(spec: Experiment) -> str:
     )
     # On a CPU, compiling makes conv4 slower.
     repays = certain >= STEPS_THAT_REPAY and not isinstance(spec.backbone, methods.Conv4)
-    return "always" if repays and spec.learner and not obstacles else "never"
+    is_stepped = spec.learner and spec.learner.takes_steps
+    return "always" if repays and is_stepped and not obstacles else "never"

@@ -25,9 +25,12 @@ def plan_split(spec: Experiment, dataset: Dataset, usable: Sequence[str], ways: 
                 "1.0 takes all, and leaves none for the other sides", "data.split.train"
             )
         split = Split(validation=[], test=[])
+    if spec.is_cross_validated and "split" not in spec.data.model_fields_set and not dataset.sides:
+        split = Split(test=[])  # Its folds score every task.
     needs_test = bool(spec.learner) and spec.evaluate.data is None and split.test != []
     # Copies of a row matter only where they could reach a score.
-    apart = dataset.groups if needs_test else dataset.unit_groups or dataset.unit_names
+    is_scored = needs_test or spec.is_cross_validated
+    apart = dataset.groups if is_scored else dataset.unit_groups or dataset.unit_names
     group_of = dict(zip(dataset.unit_names, apart, strict=True))
     groups = {name: group_of[name] for name in usable}
     if dataset.sides and split == Split():
@@ -41,7 +44,7 @@ def plan_split(spec: Experiment, dataset: Dataset, usable: Sequence[str], ways: 
         sides = divide(groups, split, spec.seed, ways=ways, needs_test=needs_test)
         _check_sides(sides, groups, problem, needs_test, needs_validation=split.validation != [])
     except InputError as error:
-        if needs_test and dataset.has_copies:
+        if is_scored and dataset.has_copies:
             error.message += f". {problem.units.title()} that hold the same rows count as one group"
         raise
     return sides
@@ -110,13 +113,13 @@ def divide(
     open_sides = [side for side in SPLITS if side not in sides and side not in counts]
     for side in SPLITS:
         if side in counts:
-            sides[side] = _take(free, counts[side])
+            sides[side] = take(free, counts[side])
     unsplit = list(free)
     # The last side to choose takes what is left; by default that is the training side.
     for side in open_sides[:0:-1]:
         has_train = "train" in open_sides
         count = _held_out(len(groups), ways) if has_train else (left + 1) // 2
-        sides[side] = _take(free, count, least_groups=2 if side == "test" else 1)
+        sides[side] = take(free, count, least_groups=2 if side == "test" else 1)
     if open_sides:
         sides[open_sides[0]] = [name for names in free for name in names]
     if "train" in open_sides and len(sides["train"]) < max(2, LEAST_TRAINING_SHARE * left):
@@ -136,7 +139,7 @@ def _held_out(total: int, ways: int) -> int:
     return max(round(HELD_OUT_SHARE * total), min(ways, total // 4), min(ways, 2))
 
 
-def _take(free: list[list[str]], count: int, least_groups: int = 1) -> list[str]:
+def take(free: list[list[str]], count: int, least_groups: int = 1) -> list[str]:
     """Remove whole groups from `free`, up to `count` names where the groups allow."""
     chosen: list[list[str]] = []
     passed: list[list[str]] = []

@@ -1,21 +1,22 @@
 """What differs between kinds of problem, from the form of an episode to the final answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 lazy from torch import Tensor
 
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.tensors.size import Size
-from taskloom.spec.data import ProblemName
+from taskloom.spec.data import ProblemName, TargetScale
+from taskloom.spec.errors import InputError
 from taskloom.spec.results import Metric, Prediction
 from taskloom.spec.tasks import Array
 lazy from taskloom.core.tensors.predictive import Answers, Predictive
 lazy from taskloom.core.tensors.weights import Weights
 
 type Ask = Callable[[int | None], Answers | None]
-"""Answers on held-out episodes of so many shots, or of the usual number. None if rows run out."""
+"""Unscaled answers on held-out episodes of so many shots, or as usual. None if rows run out."""
 
 
 class Problem(ABC):
@@ -53,7 +54,13 @@ class Problem(ABC):
 
     # The target's scaling
 
-    def fitted(self, values: Tensor, *, scale: bool) -> Self:
+    def target_scale(self, dataset: Dataset, asked: TargetScale) -> TargetScale:
+        """`auto` only where a log scale is worth a try. Raises if `asked` cannot be used."""
+        if asked == "log":
+            raise InputError("it is for regression alone; leave it out", "data.target_scale")
+        return "linear"
+
+    def fitted(self, values: Tensor, target_scale: TargetScale, *, scale: bool) -> Self:
         """With the scaling that suits these training rows."""
         return self
 
@@ -67,8 +74,11 @@ class Problem(ABC):
         return y.float()
 
     def unscaled(self, predicted: Predictive) -> Predictive:
-        """A learner's prediction, on the scale that all models of one job share."""
+        """A learner's prediction, in the user's units."""
         return predicted
+
+    def unscaled_answers(self, answers: Answers) -> Answers:
+        return answers
 
     @abstractmethod
     def user_targets(self, y: Tensor) -> Tensor:
@@ -105,6 +115,11 @@ class Problem(ABC):
         """Further figures, from calibrated answers."""
 
     # Calibration, and the answer that users get
+
+    def blended(self, members: Sequence[Predictive], shares: Sequence[float]) -> Predictive:
+        """Several unscaled predictions as one. `shares` add up to 1."""
+        outputs = [share * each.outputs for each, share in zip(members, shares, strict=True)]
+        return Predictive(sum(outputs[1:], outputs[0]))
 
     @abstractmethod
     def calibrate(self, ask: Ask) -> Weights:

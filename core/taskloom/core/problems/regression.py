@@ -1,7 +1,8 @@
 """Regression: each task is a function from the inputs to one number."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,8 @@ lazy from torch import Tensor
 
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.problems.problem import Ask, Problem
+from taskloom.core.problems.target import Target, spans_decades
+from taskloom.spec.data import TargetScale
 from taskloom.spec.errors import InputError
 from taskloom.spec.results import Prediction
 from taskloom.spec.tasks import Array
@@ -31,10 +34,7 @@ class Regression(Problem):
     categorical = new_classes = False
     most_queries, test_queries = 15, 30
 
-    centre: float = 0.0
-    spread: float = 1.0
-    lowest: float = -math.inf
-    """Generated targets stay above this."""
+    target: Target = Target()
 
     def usual_shots(self, rows: int) -> int:
         return 10 if rows >= 30 else min(5, rows // 2)
@@ -46,29 +46,43 @@ class Regression(Problem):
     def episode_targets(self, values: Tensor, rows: Tensor) -> Tensor:
         return gather(values, rows).squeeze(1)
 
-    def fitted(self, values: Tensor, *, scale: bool) -> Self:
-        y = values.numpy()
-        centre, spread = (y.mean(), y.std() if np.ptp(y) else 1) if scale else (0, 1)
-        return type(self)(float(centre), float(spread), 0.0 if y.min() >= 0 else -math.inf)
+    def target_scale(self, dataset: Dataset, asked: TargetScale) -> TargetScale:
+        assert dataset.y is not None
+        if asked == "log" and (lowest := dataset.y.min()) < 0:
+            reason = f"a log scale needs targets of 0 or more, but one is {lowest:g}; use linear"
+            raise InputError(reason, "data.target_scale")
+        return "linear" if asked == "auto" and not spans_decades(dataset.y) else asked
+
+    def fitted(self, values: Tensor, target_scale: TargetScale, *, scale: bool) -> Self:
+        return type(self)(Target.fit(values, target_scale, scale=scale))
 
     def state(self) -> Weights:
-        return {"target": torch.tensor([self.centre, self.spread, self.lowest], dtype=torch.double)}
+        return {"target": torch.tensor(astuple(self.target), dtype=torch.double)}
 
     def restored(self, state: Weights) -> Self:
-        return type(self)(*state["target"].tolist())
+        return type(self)(Target(*state["target"].tolist()))
 
     def scaled(self, y: Tensor) -> Tensor:
-        return ((y - self.centre) / self.spread).float()
+        return self.target.scaled(y).float()
 
     def unscaled(self, predicted: Predictive) -> Predictive:
-        mean = predicted.outputs.double() * self.spread + self.centre
-        return Predictive(mean, _variance(predicted).double() * self.spread**2)
+        """From a log scale: the median, and the variance to first order."""
+        target = self.target
+        mean = target.unscaled(predicted.outputs).clamp_min(target.floor)
+        if predicted.variance is None:
+            return Predictive(mean)
+        return Predictive(mean, predicted.variance * (target.spread * target.slope(mean)).square())
+
+    def unscaled_answers(self, answers: Answers) -> Answers:
+        return Answers(
+            self.unscaled(answers.predicted), self.target.unscaled(answers.y), answers.mask
+        )
 
     def user_targets(self, y: Tensor) -> Tensor:
-        return y.squeeze(-1).double() * self.spread + self.centre
+        return self.target.unscaled(y.squeeze(-1))
 
     def bounded(self, y: Array) -> Array:
-        return np.asarray(np.maximum(y, self.lowest))
+        return np.asarray(np.maximum(y, self.target.lowest))
 
     def loss(self, outputs: Tensor, y: Tensor) -> Tensor:
         return (outputs - y).square().mean((1, 2))
@@ -83,7 +97,7 @@ class Regression(Problem):
         return float(self.scores(answers).mean())
 
     def in_metric(self, error: float) -> float:
-        return error * self.spread**2
+        return error * self.target.spread**2
 
     def metrics(self, answers: Answers) -> dict[str, float]:
         """R² and Spearman look within episodes, so that levels which differ earn no credit."""
@@ -99,10 +113,21 @@ class Regression(Problem):
             metrics["spearman"] = float(agreement.mean())
         return metrics
 
+    def blended(self, members: Sequence[Predictive], shares: Sequence[float]) -> Predictive:
+        """The variance is that of the members which give one, plus their disagreement."""
+        mean, pairs = super().blended(members, shares).outputs, [*zip(members, shares, strict=True)]
+        own = [(each.variance, share) for each, share in pairs if each.variance is not None]
+        if not own:
+            return Predictive(mean)
+        total = sum(share for _, share in own)
+        parts = [variance * (share / total) for variance, share in own]
+        parts += [(each.outputs - mean).square() * share for each, share in pairs]
+        return Predictive(mean, sum(parts[1:], parts[0]))
+
     def calibrate(self, ask: Ask) -> Weights:
         """Quantiles of the error in standard deviations, for each number of labelled rows."""
         quantiles = {
-            shots: np.quantile(_surprises(answers).cpu().numpy(), LEVELS)
+            shots: np.quantile(self._surprises(answers).cpu().numpy(), LEVELS)
             for shots in CALIBRATED_SHOTS
             if (answers := ask(shots))
         }
@@ -110,7 +135,7 @@ class Regression(Problem):
         return {"shots": torch.tensor(list(quantiles)), "errors": torch.from_numpy(errors)}
 
     def calibrated(self, predicted: Predictive, calibration: Weights, shots: int) -> Predictive:
-        variance = _variance(predicted) * _usual_error(calibration, shots) ** 2
+        variance = self._variance(predicted) * _usual_error(calibration, shots) ** 2
         return Predictive(predicted.outputs, variance)
 
     def coverage(self, answers: Answers, calibration: Weights, shots: int) -> float:
@@ -133,7 +158,7 @@ class Regression(Problem):
         return torch.from_numpy(y[..., None]), []
 
     def numbers_an_answer(self, support_y: list[Any]) -> int:
-        return 3
+        return 4
 
     def prediction(
         self,
@@ -147,25 +172,33 @@ class Regression(Problem):
         if not shots:
             return Prediction(y=y)
         bounds = self._interval(predicted, calibration, shots, level)
-        lower, upper = (each.flatten().tolist() for each in bounds)
-        return Prediction(y=y, lower=lower, upper=upper, level=level)
+        spread = self._variance(predicted).sqrt()
+        lower, upper, std = (each.flatten().tolist() for each in (*bounds, spread))
+        return Prediction(y=y, lower=lower, upper=upper, level=level, std=std)
 
     def _interval(
         self, predicted: Predictive, calibration: Weights, shots: int, level: float
     ) -> tuple[Tensor, Tensor]:
-        quantile = np.interp(level, LEVELS, _quantiles(calibration, shots))
-        width = _variance(predicted).sqrt() * float(quantile / _usual_error(calibration, shots))
-        return predicted.outputs - width, predicted.outputs + width
+        """Symmetric on the warped scale."""
+        target, quantile = self.target, np.interp(level, LEVELS, _quantiles(calibration, shots))
+        width = self._warped_std(predicted) * float(quantile / _usual_error(calibration, shots))
+        middle = target.warped(predicted.outputs)
+        lower, upper = target.unwarped(middle - width), target.unwarped(middle + width)
+        return lower.clamp_min(target.floor), upper
 
+    def _variance(self, predicted: Predictive) -> Tensor:
+        """A learner that gives none counts as having that of all the training targets."""
+        if predicted.variance is None:
+            return (self.target.spread * self.target.slope(predicted.outputs)).square()
+        return predicted.variance
 
-def _variance(predicted: Predictive) -> Tensor:
-    return torch.ones_like(predicted.outputs) if predicted.variance is None else predicted.variance
+    def _warped_std(self, predicted: Predictive) -> Tensor:
+        return self._variance(predicted).sqrt() / self.target.slope(predicted.outputs)
 
-
-def _surprises(answers: Answers) -> Tensor:
-    """Repeated queries count too, so that every task weighs the same."""
-    errors = (answers.predicted.outputs - answers.y).abs()
-    return (errors / _variance(answers.predicted).sqrt()).flatten()
+    def _surprises(self, answers: Answers) -> Tensor:
+        """Repeated queries count too, so that every task weighs the same."""
+        errors = self.target.warped(answers.predicted.outputs) - self.target.warped(answers.y)
+        return (errors.abs() / self._warped_std(answers.predicted)).flatten()
 
 
 def _quantiles(calibration: Weights, shots: int) -> Array:

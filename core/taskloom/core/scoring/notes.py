@@ -26,19 +26,28 @@ def notes_on(splits: Splits, dataset: Dataset | None, result: Result) -> Iterato
         if side.most_ways < known.shape.size.ways:
             ways = side.scored_size(spec.evaluate).ways
             yield f"{name} episodes are {ways}-way, since that side has too few classes."
+    if result.members and not spec.has_test:
+        yield f"The score is from {spec.train.folds} folds. The model then learned from all {units}."
+        if (ways := spec.evaluate.ways or 1) < known.shape.size.ways:
+            yield f"Scored episodes are {ways}-way."
+    if spec.data.target_scale == "log":
+        yield "The target is modelled on a log scale. Scores and answers are in your units."
+    if spec.augment.kind == "atu" and spec.learner and not spec.learner.takes_steps:
+        yield f"{spec.learner.kind} learns from real tasks alone, so the up-sampler had no adversary."
     if spec.data.tasks and spec.data.split.validation is None:
         yield (
             f"Besides its {spec.data.tasks} training curves, it was validated on endless fresh "
             "ones; give data.split.validation to limit those too."
         )
-    if result.interval_coverage is not None and len(set(known.validation.clusters)) < FEW_TASKS:
+    calibrated_on = known.validation.clusters + (known.train.clusters if result.members else [])
+    if result.interval_coverage is not None and len(set(calibrated_on)) < FEW_TASKS:
         yield (
-            f"Prediction intervals rest on fewer than {FEW_TASKS} validation tasks or groups, so "
+            f"Prediction intervals rest on fewer than {FEW_TASKS} tasks or groups, so "
             "they may be too narrow or too wide."
         )
     if result.transductive:
         yield "Batch norm is transductive: each prediction depends on the other queries."
-    if result.steps and result.best_step == 0:
+    if result.steps and result.best_step == 0 and not result.members:
         yield "No training step did better on validation, so the initial weights are kept."
 
 

@@ -1,63 +1,65 @@
 """A model's result on held-out episodes, beside the baselines."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from taskloom.core.episodes.source import Draw, Episodes
+import numpy as np
+
+from taskloom.core.episodes.source import Episodes
 from taskloom.core.model import Model
-from taskloom.core.scoring.intervals import Evidence, by_cluster
+from taskloom.core.scoring.exam import Exam
 from taskloom.core.scoring.verdict import best_of, verdict
 from taskloom.core.tensors.predictive import Answers, Predictor
-from taskloom.core.tensors.randomness import Random
-from taskloom.spec.errors import DivergedError
 from taskloom.spec.experiment import Experiment
-from taskloom.spec.results import Result
+from taskloom.spec.results import Result, Score
 
 
-def evidence(answers: Answers, draw: Draw, episodes: Episodes) -> Evidence:
-    scores = draw.problem.scores(answers).double()
-    if not scores.isfinite().all():
-        raise DivergedError(
-            "predictions on test tasks are not finite; lower it", "learner.inner_lr"
-        )
-    held_out = by_cluster(scores.numpy(), draw.units, episodes.clusters)
-    return Evidence(draw.problem.metric, held_out, episodes.clusters_meet)
+@dataclass(frozen=True)
+class Trial:
+    """A model and its baselines, with tasks that none of them has seen."""
+
+    model: Model
+    baselines: Mapping[str, Predictor]
+    test: Episodes
 
 
-def score(predictor: Predictor, draw: Draw, episodes: Episodes) -> Evidence:
-    """`draw` comes from `episodes`, which are in the user's units."""
-    return evidence(draw.answered_by(predictor), draw, episodes)
+def result_of(trials: Sequence[Trial], spec: Experiment) -> Result:
+    """Of one trial, or of one for each fold."""
+    problem, tests = trials[0].model.problem, [trial.test for trial in trials]
+    models, exam = [trial.model.predictive for trial in trials], Exam.of(tests, spec)
+    answers = exam.answered_by(models)
+    own = exam.evidence(answers)
+    rivals = {
+        name: exam.evidence(exam.answered_by(trial.baselines[name] for trial in trials))
+        for name in trials[0].baselines
+        if all(name in trial.baselines for trial in trials)
+    }
 
+    def with_shots(shots: int) -> Score:
+        other = Exam.of(tests, spec, shots)
+        return other.evidence(other.answered_by(models)).score()
 
-def result_of(
-    model: Model, baselines: Mapping[str, Predictor], test: Episodes | None, spec: Experiment
-) -> Result:
-    problem = model.problem
-    if test is None:
-        words = f"There is no score, since no {problem.units} were kept back for a test."
-        return Result(metric=problem.metric, verdict=words)
-    size = test.scored_size(spec.evaluate)
-
-    def episodes(shots: int) -> Draw:
-        random = Random(spec.seed, "test episodes")
-        return test.draw(spec.evaluate.episodes, replace(size, shots=shots), random)
-
-    draw = episodes(size.shots)
-    answers = draw.answered_by(model.predictive)
-    own = evidence(answers, draw, test)
-    rivals = {name: score(each, draw, test) for name, each in baselines.items()}
     return Result(
         metric=problem.metric,
         **dict(own.score()),
-        metrics=problem.metrics(answers),
+        metrics=problem.metrics(Answers.join(answers)),
         baselines={name: each.score() for name, each in rivals.items()},
         lead=own.minus(rivals[best_of(rivals)]).difference(),
         verdict=verdict(own, rivals),
-        by_shots={
-            shots: score(model.predictive, episodes(shots), test).score()
-            for shots in spec.evaluate.more_shots
-        },
-        interval_coverage=problem.coverage(answers, model.calibration, size.shots),
+        by_shots={shots: with_shots(shots) for shots in spec.evaluate.more_shots},
+        interval_coverage=_coverage(trials, answers, exam.draws[0].shots),
         held_out=dict(own.held_out),
         held_out_meet=own.units_meet,
     )
+
+
+def _coverage(trials: Sequence[Trial], answers: Sequence[Answers], shots: int) -> float | None:
+    covered = [
+        (share, len(own.y))
+        for trial, own in zip(trials, answers, strict=True)
+        if (share := trial.model.problem.coverage(own, trial.model.calibration, shots)) is not None
+    ]
+    if not covered:
+        return None
+    shares, episodes = np.transpose(covered)
+    return float(np.average(shares, weights=episodes))

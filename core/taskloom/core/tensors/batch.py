@@ -76,6 +76,15 @@ class TaskBatch:
         support_x, support_y, x, y = self.tensors
         return ExampleBatch(torch.cat([support_x, x], 1), torch.cat([support_y, y], 1))
 
+    def in_order(self, column: int | None) -> TaskBatch:
+        """With each task's lowest values of that input as its support."""
+        if column is None:
+            return self
+        points = self.pooled()
+        rows = points.x[..., column, None].argsort(dim=1, stable=True)
+        x, y = points.x.take_along_dim(rows, 1), points.y.take_along_dim(rows, 1)
+        return TaskBatch.of_points(x, y, self.size.shots)
+
     def by_class(self) -> Tensor:
         """`x[T, ways, shots + queries, ...]`."""
         sides = (self.support.x, self.query.x)

@@ -14,7 +14,7 @@ from torch import Tensor
 from taskloom.core.tensors.randomness import CPU
 from taskloom.spec.errors import InputError
 
-VERSIONS = {"model": 1, "upsampler": 1, "checkpoint": 1}
+VERSIONS = {"model": 2, "upsampler": 2, "checkpoint": 2}
 Sections = dict[str, dict[str, Tensor]]
 
 
@@ -26,7 +26,7 @@ def pack(kind: str, sections: Sections, description: Mapping[str, Any]) -> bytes
         for name, tensor in named.items()
     }
     # One metadata key, since several are written in no fixed order.
-    header = {"format": kind, "version": VERSIONS[kind], **description}
+    header = {**description, "format": kind, "version": VERSIONS[kind]}
     return safetensors.torch.save(tensors, {"taskloom": json.dumps(header)})
 
 

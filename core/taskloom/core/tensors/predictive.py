@@ -88,6 +88,11 @@ class Answers:
     mask: Tensor
     """`[T, ways, queries]`: which queries count."""
 
+    @classmethod
+    def join(cls, parts: Sequence[Answers]) -> Answers:
+        y, mask = torch.cat([part.y for part in parts]), torch.cat([part.mask for part in parts])
+        return cls(Predictive.join([part.predicted for part in parts]), y, mask)
+
     def mean_by_way(self, each: Tensor) -> Tensor:
         """`[T, ways]`, from a value for each query."""
         return (each.view_as(self.mask) * self.mask).sum(-1) / self.mask.sum(-1)

@@ -1,19 +1,22 @@
 """Fit one learner to the known tasks, and calibrate it."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from taskloom.core.episodes.known import KnownTasks
+from taskloom.core.member import Member
+from taskloom.core.methods.assembly import build_predictor
 from taskloom.core.methods.augmenters import AUGMENTERS
 from taskloom.core.methods.augmenters.augmenter import Setting
 from taskloom.core.methods.backbones import build_backbone
-from taskloom.core.methods.trained import Trained
-from taskloom.core.model import Member, Model
+from taskloom.core.methods.direct import DIRECT_LEARNERS
+from taskloom.core.model import Model
 from taskloom.core.tensors.files import Sections
 from taskloom.core.tensors.predictive import Answers
+from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
-from taskloom.core.tensors.weights import Weights
 from taskloom.core.training.compiling import compiled
 from taskloom.core.training.pace import Pace, reported
 from taskloom.core.training.trainer import Trainer
@@ -23,28 +26,56 @@ CALIBRATION_EPISODES, CALIBRATION_QUERIES = 400, 20
 
 
 class Fit:
-    """`steps()` yields progress and returns the model, or None if the spec has no learner."""
+    """Iterate over `steps()`. Then, if the spec has a learner, take `member` or `model()`."""
+
+    member: Member
 
     def __init__(self, known: KnownTasks, cache: Path) -> None:
         spec, self.known, self._cache = known.spec, known, cache
         stages = len(build_backbone(spec.backbone, known.shape.inputs).channels)
         setting = Setting(known.shape, known.train, stages)
         self.augmenter = AUGMENTERS[spec.augment.kind](spec.augment, setting)
-        self.trainer = Trainer(known, self.augmenter) if spec.learner else None
+        is_stepped = spec.learner and spec.learner.takes_steps
+        self.trainer = Trainer(known, self.augmenter) if is_stepped else None
         self.compiling_failed = False
         self._is_prepared = False
 
-    def steps(self) -> Generator[Progress, None, Model | None]:
+    def steps(self) -> Iterator[Progress]:
         known, trainer = self.known, self.trainer
         if not self._is_prepared:
             work = self.augmenter.prepare(known.validation, known.random("up-sampler"))
             yield from reported((step for step in work), "upsampler", self.augmenter.warmup)
             self._is_prepared = True
-        if trainer is None:
-            return None
-        yield from self._meta_train(trainer)
-        member = Member(known.spec.network(), known.coding, known.shape.size, trainer.best)
-        return Model(known.featuriser, member, self._calibration(trainer), known.spec.name)
+        if (learner := known.spec.learner) is None:
+            return
+        if trainer:
+            yield from self._meta_train(trainer)
+            weights = trainer.best
+        else:
+            yield Progress(phase="training")
+            weights = DIRECT_LEARNERS[learner.kind](learner).learn(known)
+        self.member = Member(known.spec.network(), known.coding, known.shape.size, weights)
+
+    def model(self) -> Model:
+        known = self.known
+        calibration = known.problem.calibrate(partial(self.answers, known.random("calibration")))
+        return Model(known.featuriser, [self.member], [1.0], calibration, known.spec.name)
+
+    def answers(self, random: Random, shots: int | None = None) -> Answers | None:
+        """On validation episodes, in the user's units."""
+        known, draw = self.known, self.known.validation_draw
+        if shots is not None:
+            if shots > known.validation.most_shots:
+                return None
+            size = Size(1, shots, CALIBRATION_QUERIES)
+            draw = known.validation.draw(CALIBRATION_EPISODES, size, random)
+        predictor = build_predictor(self.member.network, known.shape, self.member.weights)
+        return known.problem.unscaled_answers(draw.answered_by(predictor))
+
+    def validation(self) -> float:
+        answers = self.answers(self.known.random(""))
+        assert answers
+        return float(self.known.problem.scores(answers).mean())
 
     def curve(self) -> list[CurvePoint]:
         checks = self.trainer.history.checks if self.trainer else []
@@ -81,17 +112,3 @@ class Fit:
                 validation = known.problem.in_metric(history.checks[-1][2])
             if pace.is_due() or validation is not None:
                 yield pace.progress("training", history.step, loss, validation)
-
-    def _calibration(self, trainer: Trainer) -> Weights:
-        known, predictor = self.known, Trained(trainer.learner, trainer.best)
-        random = known.random("calibration")
-
-        def ask(shots: int | None) -> Answers | None:
-            if shots is None:
-                return known.validation_draw.answered_by(predictor)
-            if shots > known.validation.most_shots:
-                return None
-            size = Size(1, shots, CALIBRATION_QUERIES)
-            return known.validation.draw(CALIBRATION_EPISODES, size, random).answered_by(predictor)
-
-        return known.problem.calibrate(ask)

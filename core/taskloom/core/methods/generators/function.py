@@ -53,7 +53,7 @@ class FunctionGenerator(Steered):
             parts = self._patch_points([points.x, *known], count, size.examples, random)
         x, family = parts[0], Family(*parts[1:])
         y = family.values(code.unsqueeze(-1)) + family.noise * random.normal(*family.noise.shape)
-        return TaskBatch.of_points(x, y, size.shots)
+        return TaskBatch.of_points(x, y, size.shots).in_order(self.shape.order)
 
     def _patch_points(
         self, known: list[Tensor], count: int, points: int, random: Random

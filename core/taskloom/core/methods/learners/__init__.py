@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from taskloom.core.methods.learners.anil import Anil
+from taskloom.core.methods.learners.attention import Attention
 from taskloom.core.methods.learners.learner import Learner, Parts
 from taskloom.core.methods.learners.maml import Maml
 from taskloom.core.methods.learners.meta_sgd import MetaSgd
@@ -12,6 +13,7 @@ from taskloom.core.methods.learners.r2d2 import R2d2
 from taskloom.core.methods.learners.svm import Svm
 
 LEARNERS: dict[str, Callable[[Any, Parts], Learner]] = {
+    "attention": Attention,
     "maml": Maml,
     "meta_sgd": MetaSgd,
     "anil": Anil,

@@ -5,14 +5,15 @@ from collections.abc import Callable
 import torch
 
 from taskloom.core.episodes.known import KnownTasks
+from taskloom.core.episodes.source import Episodes
 from taskloom.core.scoring.baselines import simple
 from taskloom.core.scoring.baselines.boosting import boosting
 from taskloom.core.scoring.baselines.mixed_model import mixed_model
 from taskloom.core.scoring.baselines.whitened_mean import whitened_mean
 from taskloom.core.tensors.predictive import Predictor
 
-type Learning = Callable[[KnownTasks], Predictor | None]
-"""Learns from the training tasks, in scaled units. None if they are too few for it."""
+type Learning = Callable[[KnownTasks, Episodes], Predictor | None]
+"""Is tuned on known tasks, and then learns from the episodes' own. None if they are too few."""
 
 LEARNING: dict[str, dict[str, Learning]] = {
     "regression": {"mixed_model": mixed_model, "boosting": boosting},
@@ -21,11 +22,16 @@ LEARNING: dict[str, dict[str, Learning]] = {
 
 
 @torch.no_grad()
-def fit_baselines(known: KnownTasks) -> dict[str, Predictor]:
-    """They take and give the user's units, as a model does."""
+def fit_baselines(known: KnownTasks, everything: Episodes | None = None) -> dict[str, Predictor]:
+    """They take and give the user's units, as a model does.
+
+    Beside a model that learned from the validation tasks too, they learn from `everything`.
+    """
     draw, problem = known.validation_draw, known.problem.name
     fitted: dict[str, Predictor | None] = {
         name: simple.tune(settings, draw) for name, settings in simple.FAMILIES[problem].items()
     }
-    fitted |= {name: learn(known) for name, learn in LEARNING[problem].items()}
+    fitted |= {
+        name: learn(known, everything or known.train) for name, learn in LEARNING[problem].items()
+    }
     return {name: known.coding.around(each, known.device) for name, each in fitted.items() if each}

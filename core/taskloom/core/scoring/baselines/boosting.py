@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor
 lazy from sklearn.ensemble import HistGradientBoostingRegressor
 
 from taskloom.core.episodes.known import KnownTasks
+from taskloom.core.episodes.source import Episodes
 from taskloom.core.scoring.baselines import simple
 from taskloom.core.tensors.batch import gather
 from taskloom.core.tensors.predictive import Predictive, Predictor, Questions
@@ -19,31 +21,38 @@ RATE = 0.15
 PROCESS = simple.FAMILIES["regression"]["gaussian_process"]
 
 
-def boosting(known: KnownTasks) -> Predictor:
-    tasks = min(MOST_TASKS, len(known.train.clusters))
+def boosting(known: KnownTasks, taught: Episodes) -> Predictor:
+    # One setting at a time: the process for middling trees, and then the trees for that process.
+    trees, draw = _trees(known, known.train, ROUNDS[-1]), known.validation_draw
+    process = simple.tune(PROCESS, replace(draw, y=draw.y - _shared(trees, ROUNDS[2], draw.x)))
+    rounds = draw.best_of({each: partial(_predict, trees, each, process) for each in ROUNDS})
+    if taught is not known.train:
+        trees = _trees(known, taught, rounds)
+    return partial(_predict, trees, rounds, process)
+
+
+def _trees(known: KnownTasks, taught: Episodes, rounds: int) -> HistGradientBoostingRegressor:
+    tasks = min(MOST_TASKS, len(taught.clusters))
     rows = min(MOST_ROWS, MOST_VALUES // known.shape.inputs[0])
-    seen = known.train.whole(tasks, max(2, rows // tasks), known.random("boosting"))
-    trees = HistGradientBoostingRegressor(
+    seen = taught.whole(tasks, max(2, rows // tasks), known.random("boosting"))
+    return HistGradientBoostingRegressor(
         learning_rate=RATE,
-        max_iter=ROUNDS[-1],
+        max_iter=rounds,
         max_leaf_nodes=15,
         min_samples_leaf=5,
         early_stopping=False,
         random_state=0,
     ).fit(seen.x.cpu().numpy(), seen.y.cpu().numpy().ravel())
 
-    def shared(x: Tensor, rounds: int) -> Tensor:
-        for done, predicted in enumerate(trees.staged_predict(x.cpu().numpy()), 1):  # noqa: B007
-            if done == rounds:
-                break
-        return torch.from_numpy(predicted.astype(np.float32))[:, None].to(x.device)
 
-    def predict(rounds: int, process: Predictor, questions: Questions) -> Predictive:
-        mean = shared(questions.x, rounds)
-        residuals = replace(questions, y=questions.y - gather(mean, questions.support))
-        return Predictive(process(residuals).outputs + gather(mean, questions.query))
+def _shared(trees: HistGradientBoostingRegressor, rounds: int, x: Tensor) -> Tensor:
+    predicted = next(islice(trees.staged_predict(x.cpu().numpy()), rounds - 1, None))
+    return torch.from_numpy(predicted.astype(np.float32))[:, None].to(x.device)
 
-    # One setting at a time: the process for middling trees, and then the trees for that process.
-    draw = known.validation_draw
-    process = simple.tune(PROCESS, replace(draw, y=draw.y - shared(draw.x, ROUNDS[2])))
-    return draw.best_of(partial(predict, rounds, process) for rounds in ROUNDS)
+
+def _predict(
+    trees: HistGradientBoostingRegressor, rounds: int, process: Predictor, questions: Questions
+) -> Predictive:
+    mean = _shared(trees, rounds, questions.x)
+    residuals = replace(questions, y=questions.y - gather(mean, questions.support))
+    return Predictive(process(residuals).outputs + gather(mean, questions.query))

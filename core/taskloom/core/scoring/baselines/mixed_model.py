@@ -1,6 +1,7 @@
 """A linear mixed model: shared coefficients, and a random intercept and slopes for each task."""
 
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -10,7 +11,7 @@ from torch import Tensor
 lazy from statsmodels.regression.mixed_linear_model import MixedLM
 
 from taskloom.core.episodes.known import KnownTasks
-from taskloom.core.episodes.source import WholeUnits
+from taskloom.core.episodes.source import Episodes, WholeUnits
 from taskloom.core.tensors.batch import gather
 from taskloom.core.tensors.linear_algebra import ridge, solve_penalised
 from taskloom.core.tensors.predictive import Predictive, Predictor, Questions
@@ -21,12 +22,21 @@ SLOPES = (0, 1, 3)
 MOST_STEPS = 30
 
 
-def mixed_model(known: KnownTasks) -> Predictor | None:
-    seen = known.train.whole(MOST_TASKS, MOST_ROWS, known.random("mixed model"))
+def mixed_model(known: KnownTasks, taught: Episodes) -> Predictor | None:
+    tried = _fitted(known, known.train, [1 + slopes for slopes in SLOPES])
+    if not tried:
+        return None
+    best = known.validation_draw.best_of(tried)
+    return (tried if taught is known.train else tried | _fitted(known, taught, [best]))[best]
+
+
+def _fitted(known: KnownTasks, taught: Episodes, counts: Iterable[int]) -> dict[int, Predictor]:
+    """By the number of random effects, for those that can be fitted."""
+    seen = taught.whole(MOST_TASKS, MOST_ROWS, known.random("mixed model"))
     basis = _basis(seen)
     design, y = (each.cpu().numpy() for each in (_design(seen.x, basis), seen.y.double().ravel()))
-    candidates = []
-    for effects in sorted({min(1 + slopes, design.shape[1]) for slopes in SLOPES}):
+    fitted: dict[int, Predictor] = {}
+    for effects in sorted({min(count, design.shape[1]) for count in counts}):
         # It warns of variances that end at zero, and fails on exact fits; validation judges both.
         with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError, ValueError):
             model = MixedLM(y, design, seen.unit, design[:, :effects])
@@ -34,8 +44,8 @@ def mixed_model(known: KnownTasks) -> Predictor | None:
             parts = (fit.fe_params[:, None], np.asarray(fit.cov_re) / fit.scale)
             if all(np.isfinite(part).all() for part in parts):
                 shared, covariance = map(basis.new_tensor, parts)
-                candidates.append(partial(_predict, basis, shared, covariance))
-    return known.validation_draw.best_of(candidates) if candidates else None
+                fitted[effects] = partial(_predict, basis, shared, covariance)
+    return fitted
 
 
 def _basis(seen: WholeUnits) -> Tensor:

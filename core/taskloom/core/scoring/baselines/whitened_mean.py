@@ -1,28 +1,24 @@
-"""Nearest mean by cosine, after undoing the variation within the training classes."""
+"""The `whitened_mean` learner, with its shrinkage tuned."""
 
 import math
 from functools import partial
 
-from torch import Tensor
-
 from taskloom.core.episodes.known import KnownTasks
-from taskloom.core.methods.learners.whitening import Spread, whitened
-from taskloom.core.scoring.baselines import simple
-from taskloom.core.tensors.predictive import Predictive, Predictor, Questions
-from taskloom.core.tensors.weights import Weights
+from taskloom.core.episodes.source import Episodes
+from taskloom.core.methods.direct.whitened_mean import nearest_whitened
+from taskloom.core.methods.direct.whitening import Spread
+from taskloom.core.tensors.predictive import Predictor
 
 SHRINKAGES = (0.1, 0.4, 0.7, 0.9)
-NEAREST = simple.Simple(partial(simple.nearest_mean, cosine=True))
 
 
-def whitened_mean(known: KnownTasks) -> Predictor:
-    spread = Spread.of(known.train, math.prod(known.shape.inputs), known.random("whitening"))
-    candidates = (partial(_predict, spread.whitening(each)) for each in SHRINKAGES)
-    return known.validation_draw.best_of(candidates)
+def whitened_mean(known: KnownTasks, taught: Episodes) -> Predictor:
+    def spread_of(classes: Episodes) -> Spread:
+        return Spread.of(classes, math.prod(known.shape.inputs), known.random("whitening"))
 
-
-def _predict(whitening: Weights, questions: Questions) -> Predictive:
-    def encode(x: Tensor) -> Tensor:
-        return whitened(whitening, x.flatten(1))
-
-    return NEAREST(questions.encoded(encode, questions.row_size))
+    spread = spread_of(known.train)
+    tried = {each: partial(nearest_whitened, spread.whitening(each)) for each in SHRINKAGES}
+    best = known.validation_draw.best_of(tried)
+    if taught is known.train:
+        return tried[best]
+    return partial(nearest_whitened, spread_of(taught).whitening(best))

@@ -2,7 +2,8 @@
 
 import { h } from "./dom.js";
 import { metricName, number, percent, ratio, score, words } from "./format.js";
-import { bar, card, facts } from "./widgets.js";
+import { shortName } from "./methods.js";
+import { bar, card, facts, hint, table } from "./widgets.js";
 
 const QUALITY = {
   fidelity: "Generated tasks lie as near to real tasks as real ones do. Best: 1.",
@@ -68,6 +69,19 @@ export function resultCard(result, name) {
         { class: "notes" },
         notes.map((note) => h("li", {}, note)),
       ),
+  );
+}
+
+export function membersCard({ members, metric }) {
+  const rows = Object.entries(members).map(([kind, member]) => [
+    shortName(kind),
+    score(member, metric),
+    percent(member.weight),
+  ]);
+  const about = "The model blends these. Each was scored on tasks that it did not learn from.";
+  return (
+    rows.length > 0 &&
+    card("Members", table(["Learner", metricName(metric), "Weight"], rows), hint(about))
   );
 }
 

@@ -4,7 +4,7 @@ import { count, duration, episodeName, moment, score, sentence } from "../format
 import { methodName } from "../methods.js";
 import { plot } from "../plot.js";
 import { active, controls, dataName, listing, live } from "../resources.js";
-import { qualityCard, resultCard } from "../scores.js";
+import { membersCard, qualityCard, resultCard } from "../scores.js";
 import {
   alert,
   badge,
@@ -23,6 +23,7 @@ const PHASES = {
   preparing: "Preparing",
   upsampler: "Fitting the up-sampler",
   training: "Training",
+  folds: "Cross-validating",
   evaluating: "Evaluating",
 };
 
@@ -60,7 +61,10 @@ function status({ state, progress, waiting, error }) {
     return card(null, hint("Cancelled. Resume it to carry on from its last checkpoint."));
   if (state === "queued") return card("Queued", progressBar(), hint(sentence(waiting ?? "")));
   const details = [
-    progress?.steps && `Step ${count(progress.step)} of at most ${count(progress.steps)}`,
+    progress?.steps &&
+      (progress.phase === "folds"
+        ? `${progress.step} of ${progress.steps} fits done`
+        : `Step ${count(progress.step)} of at most ${count(progress.steps)}`),
     progress?.seconds_left != null && `about ${duration(progress.seconds_left)} left`,
   ];
   return card(
@@ -113,7 +117,11 @@ export async function job(page) {
     result.show(
       job.result,
       () =>
-        job.result && [resultCard(job.result, methodName(spec)), qualityCard(job.result.quality)],
+        job.result && [
+          resultCard(job.result, methodName(spec)),
+          membersCard(job.result),
+          qualityCard(job.result.quality),
+        ],
     );
     pictures.show([job.upsampler, job.model], () => [
       job.upsampler &&
@@ -124,8 +132,7 @@ export async function job(page) {
       job.model &&
         card("Before and after adapting", plot("The fit to held-out tasks", `${route}/plots/fit`)),
     ]);
-    curveCard.hidden =
-      !spec.learner || !(job.result || ["training", "evaluating"].includes(job.progress?.phase));
+    curveCard.hidden = !(job.result ? job.result.curve.length : job.progress?.phase === "training");
     const due = job.state !== drawn.state || (!curve.ariaBusy && Date.now() - drawn.at > REDRAW_MS);
     if (!curveCard.hidden && due) {
       drawn = { at: Date.now(), state: job.state };

@@ -45,7 +45,12 @@ function experiment(values, datasets) {
         ? { dataset: dataset.id, ...chosenRoles(dataset) }
         : { builtin: "sine", split: sineSplit(number("tasks")) },
     ),
-    episode: given({ ways: number("ways"), shots: number("shots"), queries: number("queries") }),
+    episode: given({
+      ways: number("ways"),
+      shots: number("shots"),
+      queries: number("queries"),
+      order: values.get("order") || undefined,
+    }),
     learner: values.get("learner") === "null" ? null : kind("learner"),
     backbone: kind("backbone"),
     augment: kind("augment"),
@@ -80,6 +85,7 @@ async function submitPage({ params }, { route, title, about, more, toSpec }) {
   const pool = field("Known tasks", whole("tasks", 4, { value: 12, placeholder: "Endless" }));
   const ways = field("Ways", whole("ways", 2), "Classes in a task.");
   const name = h("input", { type: "text", name: "name", maxlength: 200, placeholder: "Optional" });
+  const order = field("Forecast along", select("order", []), "Early rows in, later rows out.");
   const needsRoles = h("div");
   const fields = h(
     "div",
@@ -92,6 +98,7 @@ async function submitPage({ params }, { route, title, about, more, toSpec }) {
       ways,
       field("Shots", whole("shots", 1), "Labelled examples to adapt on."),
       field("Queries", whole("queries", 1), "Examples to be scored on."),
+      order,
       field("Steps", whole("steps", 1), "Training may stop sooner."),
     ),
     more,
@@ -127,6 +134,11 @@ async function submitPage({ params }, { route, title, about, more, toSpec }) {
     pool.hidden = Boolean(dataset);
     const hasClasses = dataset && (dataset.summary.classes || chosenRoles(dataset).label);
     ways.hidden = form.elements.ways.disabled = !hasClasses;
+    const columns = dataset && !hasClasses ? dataset.summary.header : [];
+    const chosen = form.elements.order.value;
+    const option = (value, text) => h("option", { value, selected: value === chosen }, text);
+    fill(form.elements.order, [option("", "No forecast"), ...columns.map((c) => option(c, c))]);
+    order.hidden = columns.length === 0;
     const pickRoles = () => [
       "This table's columns have no roles yet. ",
       link(`/datasets/${dataset.id}`, "Choose them"),

@@ -1,0 +1,1 @@
+"""The `auto` learner: cross-validate several candidates, and blend them."""

@@ -1,0 +1,88 @@
+"""What candidates answer on the folds that they did not see, and all that follows from that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from taskloom.core.auto.shares import best_shares, errors_by_unit
+from taskloom.core.episodes.source import Episodes
+from taskloom.core.member import Member
+from taskloom.core.scoring.exam import Exam
+from taskloom.core.scoring.intervals import Evidence
+from taskloom.core.tensors.predictive import Answers
+from taskloom.core.tensors.randomness import Random
+from taskloom.core.tensors.size import Size
+from taskloom.core.tensors.weights import Weights
+from taskloom.core.training.fit import CALIBRATION_EPISODES, CALIBRATION_QUERIES
+from taskloom.spec.experiment import Experiment
+
+type ByFold = dict[int, list[Answers]]
+"""Each candidate's answers, by the number of the fold."""
+
+
+class OutOfFold:
+    """`members` has each candidate's fit for each fold, and `held_out` each fold's own tasks."""
+
+    def __init__(
+        self,
+        members: Mapping[str, Sequence[Member]],
+        held_out: Sequence[Episodes],
+        spec: Experiment,
+    ) -> None:
+        self.members, self.held_out, self.spec = members, held_out, spec
+        self.exam = Exam.of(held_out, spec)
+        self.problem = next(iter(members.values()))[0].coding.problem
+        self._asked: dict[int | None, ByFold] = {}
+
+    def evidence(self, kind: str) -> Evidence:
+        place = list(self.members).index(kind)
+        return self.exam.evidence([own[place] for own in self._answers(None).values()])
+
+    def blend_evidence(self) -> Evidence:
+        """With each fold's shares chosen on the others."""
+        folds = self._answers(None).items()
+        return self.exam.evidence([self._blend(own, self.shares(at)) for at, own in folds])
+
+    def shares(self, without: int | None = None) -> list[float]:
+        errors = [each for fold, each in enumerate(self._errors) if fold != without]
+        return [float(share) for share in best_shares(np.concatenate(errors), len(self.members))]
+
+    def calibration(self, shares: Sequence[float], without: int | None = None) -> Weights:
+        return self.problem.calibrate(partial(self._ask, shares, without))
+
+    @cached_property
+    def _errors(self) -> list[np.ndarray]:
+        folds = zip(self._answers(None).values(), self.exam.draws, strict=True)
+        return [errors_by_unit(self.problem, own, draw.units) for own, draw in folds]
+
+    def _ask(
+        self, shares: Sequence[float], without: int | None, shots: int | None
+    ) -> Answers | None:
+        folds = self._answers(shots).items()
+        parts = [self._blend(own, shares) for fold, own in folds if fold != without]
+        return Answers.join(parts) if parts else None
+
+    def _blend(self, answers: Sequence[Answers], shares: Sequence[float]) -> Answers:
+        predicted = self.problem.blended([each.predicted for each in answers], shares)
+        return replace(answers[0], predicted=predicted)
+
+    def _answers(self, shots: int | None) -> ByFold:
+        """On the exam, or with other `shots` on the folds whose tasks have that many rows."""
+        if shots not in self._asked:
+            folds = [at for at, own in enumerate(self.held_out) if own.most_shots >= (shots or 0)]
+            exam = self.exam
+            if shots is not None:
+                size, random = (
+                    Size(1, shots, CALIBRATION_QUERIES),
+                    Random(self.spec.seed, "calibration"),
+                )
+                exam = Exam.draw(
+                    [self.held_out[at] for at in folds], CALIBRATION_EPISODES, size, random
+                )
+            self._asked[shots] = {
+                fold: [draw.answered_by(fits[fold].predictor) for fits in self.members.values()]
+                for fold, draw in zip(folds, exam.draws, strict=True)
+            }
+        return self._asked[shots]

@@ -1,0 +1,94 @@
+"""The kernel that every level of the Gaussian process uses, and the search for its settings."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from taskloom.core.tensors.optimizer import Layout
+from taskloom.core.tensors.weights import Weights
+
+LARGEST_LOG = 12.0
+JITTER = 1e-6
+
+
+class Kernel:
+    """A constant, a linear and a Matern-5/2 term, with a scale for each input in the last two."""
+
+    def __init__(self, weights: Weights, name: str) -> None:
+        self._logs = weights[f"{name}.sizes"], weights[f"{name}.scales"]
+        sizes, scales = map(positive, self._logs)
+        self.constant, self.linear, self.curved = sizes
+        self.slopes, self.closeness = scales
+
+    @staticmethod
+    def initial(name: str, inputs: int, size: float, like: Tensor) -> Weights:
+        return {
+            f"{name}.sizes": like.new_tensor([size, size - 1, size]),
+            f"{name}.scales": like.new_full((2, inputs), -0.5 * math.log(inputs)),
+        }
+
+    def __call__(self, a: Tensor, b: Tensor) -> Tensor:
+        """`[..., N, D]` and `[..., M, D]` to `[..., N, M]`."""
+        u, v = (each * (self.closeness * math.sqrt(5)) for each in (a, b))
+        square = u.square().sum(-1)[..., None] + v.square().sum(-1)[..., None, :] - 2 * u @ v.mT
+        r = square.clamp_min(1e-12).sqrt()
+        matern = (1 + r + square / 3) * (-r).exp()
+        return self.constant + (a * self._weighted_slopes) @ b.mT + self.curved * matern
+
+    def diagonal(self, x: Tensor) -> Tensor:
+        return self.constant + x.square() @ self._weighted_slopes + self.curved
+
+    def penalty(self) -> Tensor:
+        """Less the log prior: an input's scale is near the others', and all else is vague."""
+        sizes, scales = self._logs
+        usual = scales.mean(1, keepdim=True)
+        return (scales - usual).square().sum() / 2 + (
+            usual.square().sum() + sizes.square().sum()
+        ) / 50
+
+    @property
+    def _weighted_slopes(self) -> Tensor:
+        return self.linear * self.slopes.square()
+
+
+def positive(logs: Tensor) -> Tensor:
+    return logs.clamp(-2 * LARGEST_LOG, LARGEST_LOG).exp()
+
+
+def root(covariance: Tensor) -> Tensor:
+    """Cholesky's factor, with a floor under the diagonal that outweighs rounding."""
+    diagonal = covariance.diagonal(dim1=-2, dim2=-1).detach()
+    factor: Tensor = torch.linalg.cholesky(covariance + (1e-10 * diagonal).diag_embed())
+    return factor
+
+
+def whitened(factor: Tensor, values: Tensor) -> Tensor:
+    solved: Tensor = torch.linalg.solve_triangular(factor, values, upper=False)
+    return solved
+
+
+def log_size(factor: Tensor) -> Tensor:
+    """Half the log determinant of the covariance."""
+    return factor.diagonal(dim1=-2, dim2=-1).log().sum(-1)
+
+
+def minimised(loss: Callable[[Weights], Tensor], start: Weights, steps: int) -> Weights:
+    layout = Layout(start)
+    flat = layout.flatten(start).requires_grad_()
+    optimizer = torch.optim.LBFGS([flat], max_iter=steps, line_search_fn="strong_wolfe")
+
+    def closure() -> Tensor:
+        optimizer.zero_grad()
+        try:
+            value = loss(layout.unflatten(flat))
+        except torch.linalg.LinAlgError:
+            value = flat.new_tensor(math.nan)
+        if not value.isfinite():  # Too long a step: make the line search turn back.
+            value = 1e9 + flat.square().sum()
+        value.backward()
+        return value
+
+    optimizer.step(closure)
+    return layout.unflatten(flat.detach())

@@ -1,0 +1,38 @@
+"""The learners that `auto` cross-validates, each as a resolved spec of its own."""
+
+from dataclasses import dataclass
+
+from taskloom.core.planning import defaults
+from taskloom.spec.base import overlay
+from taskloom.spec.data import Schema
+from taskloom.spec.experiment import Experiment
+from taskloom.spec.methods import Upsampling
+
+OTHERS = {"regression": ("gp", "attention"), "classification": ("whitened_mean",)}
+FOLD_WARMUP_SHARE = 0.25
+"""A fold's up-sampler only feeds its network. The one that is stored gets the whole warm-up."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    spec: Experiment
+    stops_early: bool
+    """If so, it gives up some of a fold's known tasks for validation."""
+
+
+def network_spec(spec: Experiment, schema: Schema) -> Experiment:
+    """The member that the spec's `backbone`, `augment`, `regularizers` and `train` describe."""
+    return Experiment.parse(spec.given() | {"learner": defaults.network(spec, schema)})
+
+
+def candidates(spec: Experiment, schema: Schema) -> dict[str, Candidate]:
+    """By kind. The first is fitted at once, and so is the quickest to try a setting on."""
+    network, found = network_spec(spec, schema).given(), {}
+    if isinstance(spec.augment, Upsampling):
+        network["augment"]["warmup"] = round(FOLD_WARMUP_SHARE * spec.augment.warmup)
+    for kind in OTHERS[schema.problem]:
+        plain = {"learner": {"kind": kind}, "augment": {"kind": "none"}, "regularizers": []}
+        own = overlay(network | plain, defaults.BY_LEARNER.get((kind, schema.problem), {}))
+        own["train"] |= {"steps": min(own["train"]["steps"], spec.train.steps), "compile": "never"}
+        found[kind] = Candidate(Experiment.parse(own), stops_early=False)
+    return found | {network["learner"]["kind"]: Candidate(Experiment.parse(network), True)}
