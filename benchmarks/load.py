@@ -21,7 +21,7 @@ from taskloom.spec.resources import SAFETENSORS
 from taskloom.spec.wire import from_safetensors, to_safetensors
 
 TENSORS = {"Content-Type": SAFETENSORS, "Accept": SAFETENSORS}
-DEFAULT_SINE = {"data": {"builtin": "sine", "tasks": 12}}
+SINE = {"data": {"builtin": "sine", "tasks": 12}, "learner": {"kind": "r2d2"}}
 PATCH, COUNT = 16, 512
 CALLS = 1000
 CLIENTS, JOBS, LONGEST_SECONDS = 32, 200, 900
@@ -29,7 +29,7 @@ PAUSE_SECONDS = 0.25
 
 
 def upsample_body(server):
-    job = server.train(DEFAULT_SINE | {"train": {"steps": 100}, "evaluate": {"episodes": 20}})
+    job = server.train(SINE | {"train": {"steps": 100}, "evaluate": {"episodes": 20}})
     real = server.http.get(f"/jobs/{job['id']}/tasks", params={"count": PATCH}, headers=TENSORS)
     fields = {"upsampler": job["upsampler"], "count": COUNT, "seed": 0}
     return to_safetensors(from_safetensors(real.content)[0], fields)
@@ -67,7 +67,7 @@ def milliseconds(call, *request):
 
 def seconds_to_first_step(server):
     started = time.perf_counter()
-    id = server.submit(DEFAULT_SINE)
+    id = server.submit(SINE)
     server.wait_job(id, lambda job: job["progress"] and job["progress"]["step"])
     seconds = time.perf_counter() - started
     server.cancel(id)
