@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from taskloom.core.episodes.known import KnownTasks
 from taskloom.core.member import Member
@@ -35,12 +36,8 @@ def fitting(known: KnownTasks, cache: Path, saved: bytes | None) -> Iterator[Rep
     yield fit.member
 
 
-def serve() -> None:
+def serve(reports: BinaryIO) -> None:
     """Until its pipes close, which they do however the other process ends."""
-    reports = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(
-        sys.stderr.fileno(), sys.stdout.fileno()
-    )  # Whatever a library prints stays out of them.
 
     def send(report: Report) -> None:
         pickle.dump(report, reports)
@@ -58,6 +55,9 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    # Whatever a library prints stays out of the reports.
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        serve()
-    os._exit(0)
+        serve(pipe)
+    os._exit(0)  # Closing a broken pipe would print an error.
