@@ -12,8 +12,8 @@ SINE = {"data": {"builtin": "sine"}}
     ("changes", "expected"),
     [
         ({"augment": {"warmup": 3}}, "augment: give `kind`, one of none, tu, atu"),
-        ({"learner": "maml"}, "learner: give `kind`, one of maml"),
-        ({"learner": {"kind": "mam"}}, "learner: give `kind`, one of maml"),
+        ({"learner": "maml"}, "learner: give `kind`, one of auto, .*maml"),
+        ({"learner": {"kind": "mam"}}, "learner: give `kind`, one of auto, .*maml"),
         ({"learner": {"kind": "maml", "lr": 1}}, "learner.lr: is not a known key"),
         ({"regularizers": ["cm"]}, "regularizers.0: give `kind`, one of cm"),
         ({"regularizers": [{"kind": "cm", "weight": "x"}]}, "regularizers.0.weight: "),

@@ -1,10 +1,12 @@
 """Small synthetic data sets, and quick runs on them."""
 
 import numpy as np
+import psutil
 
 from taskloom.core.data import Dataset
 from taskloom.core.planning import resolve
 from taskloom.core.run import Run
+from taskloom.core.training.crew import HELPER
 from taskloom.spec.base import overlay
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.experiment import Experiment
@@ -28,6 +30,14 @@ def lines(sizes=(30,) * 30, groups=None, noise=2.0, seed=0):
     offset, slope = rng.normal([1000, 2], [50, 1], (len(sizes), 2))[unit].T
     y = offset + slope * (x[:, 0] - 500) + rng.normal(0, noise, len(unit))
     return Dataset(_table("regression", 2), x, y, unit, names, groups)
+
+
+def curves(height, tasks=12, rows=20, reach=(0, 4), seed=0):
+    """`height(x, offset, rng)` over one input, with an offset from 0 to 1 for each task."""
+    rng, (unit, names) = np.random.default_rng(seed), _units([rows] * tasks)
+    x = rng.uniform(*reach, len(unit))
+    y = height(x, rng.random(tasks)[unit], rng)
+    return Dataset(_table("regression", 1), x[:, None], y, unit, names)
 
 
 def blobs(sizes=(20,) * 20, domains=0, seed=0):
@@ -74,3 +84,9 @@ def default_run(dataset, other=None, cache=None, **sections):
     return Run(
         spec_for(dataset, **overlay(quick, sections)), dataset, other, device="cpu", cache=cache
     )
+
+
+def helpers():
+    """The helper processes that this process has running."""
+    alive = (each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE)
+    return [each for each in alive if HELPER[-1] in each.cmdline()]

@@ -11,6 +11,7 @@ from taskloom.core.methods.assembly import build_learner
 from taskloom.core.methods.augmenters import AUGMENTERS
 from taskloom.core.methods.augmenters.augmenter import Setting
 from taskloom.core.methods.backbones import build_backbone
+from taskloom.core.methods.learners import LEARNERS
 from taskloom.core.methods.probe import LearnerProbe
 from taskloom.core.planning import resolve
 from taskloom.core.tensors.batch import TaskBatch
@@ -19,7 +20,10 @@ from taskloom.core.training.trainer import Trainer
 from taskloom.spec.base import overlay
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.experiment import Experiment
+from taskloom.spec.methods import LearnerSpec, by_kind
 
+FITTING = [kind for kind in LEARNERS if by_kind(LearnerSpec)[kind].fits_weights]
+"""The learners whose adaptation gives weights. All of them take classes."""
 CLASSES = {
     "data": {"dataset": "synthetic", "split": {"train": 6, "validation": 3}},
     "episode": {"ways": 3, "shots": 2, "queries": 2},

@@ -4,7 +4,6 @@ import torch
 
 from taskloom.core.methods.augmenters import meta_maxup
 from taskloom.core.methods.augmenters.mlti import pair_classes
-from taskloom.core.methods.probe import Probe
 from taskloom.core.tensors.batch import ExampleBatch, TaskBatch
 from taskloom.core.tensors.randomness import Random
 from tests.methods.small import Small
@@ -110,7 +109,7 @@ def test_mlti_pastes_one_box_of_the_partner_on_a_whole_side():
 def test_meta_maxup_keeps_each_tasks_hardest_candidate(form):
     small, losses = Small(form, "maml", "meta_maxup"), []
 
-    class Recording(Probe):
+    class Recording:
         def loss(self, batch):
             losses.append(small.probe.loss(batch))
             return losses[-1]

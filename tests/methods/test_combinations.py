@@ -4,16 +4,21 @@ from itertools import product
 import pytest
 import torch
 
+from taskloom.core.episodes.splits import Splits
 from taskloom.core.methods.augmenters import AUGMENTERS
+from taskloom.core.methods.direct import DIRECT_LEARNERS
 from taskloom.core.methods.learners import LEARNERS
 from taskloom.core.methods.regularizers import REGULARIZERS
+from taskloom.core.planning.candidates import candidates
+from taskloom.core.planning.combinations import check_combination
 from taskloom.core.run import Run
 from taskloom.spec.errors import InputError
-from tests.methods.small import Small, dataset_of, spec_of
+from tests.methods.small import FITTING, Small, dataset_of, spec_of
 
 FIRST_ORDER = {"kind": "maml", "first_order": True}
 UPSAMPLERS = ["function", "pointset", "transform", "residual"]
 EVERY_LEARNER = [*LEARNERS, FIRST_ORDER]
+WITHOUT_WEIGHTS = ["attention", *DIRECT_LEARNERS]
 EVERY_AUGMENTER = [
     *(kind for kind in AUGMENTERS if kind not in ("tu", "atu")),
     *(f"{kind}:{upsampler}" for kind, upsampler in product(("tu", "atu"), UPSAMPLERS)),
@@ -38,12 +43,15 @@ ON_IMAGES = [
 
 
 def reasons_to_refuse(form, learner, augment, regularizer):
-    is_regression, is_solved = form == "regression", learner in ("r2d2", "svm", "protonet")
-    upsampler = augment.partition(":")[2]
+    is_regression, is_solved = form == "regression", learner in ("r2d2", "svm", "protonet", "auto")
+    kind, _, upsampler = augment.partition(":")
     reasons = {
-        "not for regression": is_regression and learner in ("svm", "protonet"),
+        "not for regression": is_regression and learner in ("svm", "protonet", "whitened_mean"),
         "use function or pointset": is_regression and upsampler in UPSAMPLERS[2:],
         "use transform or residual": not is_regression and upsampler in UPSAMPLERS[:2],
+        "not for classification": not is_regression and learner in ("attention", "gp"),
+        "no weights to regularize": learner in WITHOUT_WEIGHTS and regularizer,
+        "real tasks alone": learner in [*DIRECT_LEARNERS] and kind not in ("none", "tu", "atu"),
         "no inner gradient": is_solved and regularizer == "drop_grad",
         "no unadapted model": is_solved and regularizer == "taml",
         "changes nothing": is_solved and augment == "meta_aug" and not is_regression,
@@ -69,6 +77,32 @@ def test_a_combination_trains_or_is_refused_with_the_reason(form, methods):
     after = trainer.layout.unflatten(trainer.state.weights)
     assert trainer.state.loss.isfinite() and trainer.state.weights.isfinite().all()
     assert not any(after[name].equal(before[name]) for name in ("stage0.weight", "stage1.weight"))
+
+
+@pytest.mark.parametrize("form", ["regression", "table"])
+@pytest.mark.parametrize("learner", ["auto", *DIRECT_LEARNERS])
+def test_a_learner_with_no_loop_of_its_own_takes_a_method_or_refuses_it(form, learner):
+    for methods in [*product(EVERY_AUGMENTER, [None]), *product(["none"], REGULARIZERS)]:
+        if reasons := reasons_to_refuse(form, learner, *methods):
+            with pytest.raises(InputError, match=reasons):
+                spec_of(form, learner, *methods)
+        elif learner == "auto":
+            spec = spec_of(form, learner, *methods)
+            schema = Splits(spec, dataset_of(form)).schema
+            for each in candidates(spec, schema).values():
+                check_combination(each.spec, schema)
+        else:
+            assert spec_of(form, learner, *methods).learner.kind == learner
+
+
+@pytest.mark.parametrize("augment", ["none", "tu", "atu"])
+@pytest.mark.parametrize(("form", "learner"), [("regression", "gp"), ("table", "whitened_mean")])
+def test_a_learner_that_takes_no_steps_runs_beside_an_up_sampler(form, learner, augment):
+    if augment != "none":
+        augment += ":function" if form == "regression" else ":transform"
+    outcome = Run(spec_of(form, learner, augment), dataset_of(form)).outcome()
+    assert math.isfinite(outcome.result.mean)
+    assert (outcome.upsampler is None) == (augment == "none")
 
 
 WITH_A_BACKBONE = [
@@ -106,7 +140,7 @@ def test_a_backbone_for_other_data_is_refused(form, kind):
         spec_of(form, backbone={"kind": kind})
 
 
-@pytest.mark.parametrize("learner", EVERY_LEARNER, ids=str)
+@pytest.mark.parametrize("learner", [*FITTING, FIRST_ORDER], ids=str)
 def test_every_learner_gets_better_at_its_training_tasks(learner):
     small = Small("table", learner, train={"lr": 0.02, "batch": 4})
     trainer, tasks = small.trainer(), small.tasks(50)
@@ -117,6 +151,21 @@ def test_every_learner_gets_better_at_its_training_tasks(learner):
     before = loss()
     trainer.train(100)
     assert loss() < 0.7 * before
+
+
+def test_attention_gets_better_at_its_training_tasks():
+    """By the squared error, since its own loss weighs each row by the variance that it gave."""
+    small = Small("regression", "attention", train={"lr": 0.01, "batch": 8})
+    trainer, tasks = small.trainer(), small.tasks(50)
+
+    def error():
+        weights = trainer.layout.unflatten(trainer.state.weights)
+        predicted = small.learner.solve(weights, small.learner.encode(weights, tasks))
+        return (predicted.outputs - tasks.query.y).square().mean()
+
+    before = error()
+    trainer.train(300)
+    assert error() < 0.7 * before
 
 
 def test_taml_refuses_a_batch_with_no_other_task_to_compare():
@@ -156,7 +205,7 @@ def test_each_method_gives_its_own_meta_gradient(form, section, kinds):
             gradient = meta_gradient(form, **{section: kind})
             assert [other for other, its in seen if not differ(gradient, its)] == [], kind
             seen.append((kind, gradient))
-    assert torch.equal(meta_gradient(form), seen[0][1])
+    assert torch.equal(meta_gradient(form, **{section: seen[0][0]}), seen[0][1])
 
 
 def upsampling(upsampler):

@@ -6,10 +6,9 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import NearestCentroid
 from torch import nn
 
-from taskloom.core.methods.learners import LEARNERS
 from taskloom.core.tensors.batch import ExampleBatch, TaskBatch
 from taskloom.core.tensors.randomness import Random
-from tests.methods.small import Small, gradients
+from tests.methods.small import FITTING, Small, gradients
 
 MAML = {"kind": "maml", "inner_steps": 3, "inner_lr": 0.2}
 CM = {"kind": "cm", "weight": 1.0}
@@ -20,7 +19,7 @@ LAYERS = ("stage0", "stage1", "head")
     ("form", "learner", "regularizer"),
     [
         *(("regression", kind, each) for kind in (MAML, "r2d2") for each in (None, CM)),
-        *(("table", kind, each) for kind in LEARNERS for each in (None, "cm")),
+        *(("table", kind, each) for kind in FITTING for each in (None, "cm")),
         *((form, MAML, "taml") for form in ("regression", "table")),
         *(("table", "meta_sgd", each) for each in ("meta_dropout", "meta_reg")),
         ("images", {"kind": "maml", "inner_steps": 1}, "cm"),
@@ -135,10 +134,20 @@ def first_prediction(small, change_the_rest):
 
 
 @pytest.mark.parametrize("form", ["table", "images"])
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", FITTING)
 def test_by_default_a_prediction_ignores_the_other_queries(form, learner):
     small = Small(form, learner, "none", "meta_dropout")
     torch.testing.assert_close(first_prediction(small, True), first_prediction(small, False))
+
+
+def test_attention_ignores_the_other_queries_and_the_order_of_the_support():
+    small = Small("regression", "attention")
+    torch.testing.assert_close(first_prediction(small, True), first_prediction(small, False))
+    learner, (weights, tasks) = small.learner, small.in_float64()
+    flipped = TaskBatch(ExampleBatch(tasks.support.x.flip(1), tasks.support.y.flip(1)), tasks.query)
+    usual, other = (learner.solve(weights, learner.encode(weights, t)) for t in (tasks, flipped))
+    torch.testing.assert_close(usual, other)
+    assert (usual.variance > 0).all()
 
 
 @pytest.mark.parametrize("learner", ["maml", "r2d2"])

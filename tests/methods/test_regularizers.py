@@ -5,12 +5,11 @@ import torch
 from torch.distributions import Categorical, Normal, kl_divergence
 
 from taskloom.core.methods.assembly import build_learner
-from taskloom.core.methods.learners import LEARNERS
 from taskloom.core.methods.regularizers import REGULARIZERS
 from taskloom.core.methods.regularizers.taml import theil
 from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.randomness import Random
-from tests.methods.small import Small, gradients
+from tests.methods.small import FITTING, Small, gradients
 
 
 def noisy(small):
@@ -37,7 +36,7 @@ def test_noise_is_drawn_in_meta_training_alone(kind):
     assert drawn == (1 if small.spec.regularizers[0].compiles else 2)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", FITTING)
 def test_cm_is_zero_with_a_finite_gradient_where_query_and_support_agree(learner):
     small = Small("table", learner, "none", "cm")
     weights, tasks = small.in_float64()
@@ -81,7 +80,7 @@ def test_meta_dropout_predicts_with_the_mean_of_its_noise():
     torch.testing.assert_close(small.learner.perturbed(small.weights, 0, hidden), hidden)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", FITTING)
 @pytest.mark.parametrize(
     ("kind", "own"), [("meta_dropout", "dropout1"), ("meta_reg", "log_spread")]
 )

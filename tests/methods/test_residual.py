@@ -69,7 +69,7 @@ def test_tasks_loss_and_gradients_agree_with_the_literal_network(small, limits, 
 def classes_of(small, form, examples):
     """The class of each real example; an error for anything else."""
     dataset = dataset_of(form)
-    rows = network_input(small.known.scaling.inputs(dataset.x)).flatten(1)
+    rows = network_input(small.known.coding.scaling.inputs(dataset.x)).flatten(1)
     same = (examples.reshape(-1, 1, rows.shape[1]) == rows).all(2)
     assert same.any(1).all()
     return np.array(dataset.unit_names)[dataset.unit[same.int().argmax(1)]]
