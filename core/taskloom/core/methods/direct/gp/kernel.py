@@ -14,28 +14,32 @@ JITTER = 1e-6
 
 
 class Kernel:
-    """A constant, a linear and a Matern-5/2 term, with a scale for each input in the last two."""
+    """A constant and a linear term, and a smooth and a rough one (Matern 5/2 and 1/2).
+
+    Each input has one scale for the linear term, and one for the last two.
+    """
 
     def __init__(self, weights: Weights, name: str) -> None:
         self._logs = weights[f"{name}.sizes"], weights[f"{name}.scales"]
         sizes, scales = map(positive, self._logs)
-        self.constant, self.linear, self.curved = sizes
+        self.constant, self.linear, self.smooth, self.rough = sizes
+        self.curved = self.smooth + self.rough
         self.slopes, self.closeness = scales
 
     @staticmethod
     def initial(name: str, inputs: int, size: float, like: Tensor) -> Weights:
         return {
-            f"{name}.sizes": like.new_tensor([size, size - 1, size]),
+            f"{name}.sizes": like.new_tensor([size, size - 1, size, size - 2]),
             f"{name}.scales": like.new_full((2, inputs), -0.5 * math.log(inputs)),
         }
 
-    def __call__(self, a: Tensor, b: Tensor) -> Tensor:
-        """`[..., N, D]` and `[..., M, D]` to `[..., N, M]`."""
+    def __call__(self, a: Tensor, b: Tensor, apart: Tensor | float = 0.0) -> Tensor:
+        """`[..., N, D]` and `[..., M, D]` to `[..., N, M]`. `apart` adds to squared distances."""
         u, v = (each * (self.closeness * math.sqrt(5)) for each in (a, b))
-        square = u.square().sum(-1)[..., None] + v.square().sum(-1)[..., None, :] - 2 * u @ v.mT
+        square = squared_distances(u, v, u @ v.mT) + apart
         r = square.clamp_min(1e-12).sqrt()
-        matern = (1 + r + square / 3) * (-r).exp()
-        return self.constant + (a * self._weighted_slopes) @ b.mT + self.curved * matern
+        matern = (self.curved + self.smooth * (r + square / 3)) * (-r).exp()
+        return self.constant + (a * self._weighted_slopes) @ b.mT + matern
 
     def diagonal(self, x: Tensor) -> Tensor:
         return self.constant + x.square() @ self._weighted_slopes + self.curved
@@ -51,6 +55,10 @@ class Kernel:
     @property
     def _weighted_slopes(self) -> Tensor:
         return self.linear * self.slopes.square()
+
+
+def squared_distances(a: Tensor, b: Tensor, products: Tensor) -> Tensor:
+    return a.square().sum(-1)[..., None] + b.square().sum(-1)[..., None, :] - 2 * products
 
 
 def positive(logs: Tensor) -> Tensor:

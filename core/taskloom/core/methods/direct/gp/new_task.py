@@ -16,6 +16,7 @@ from taskloom.core.methods.direct.gp.kernel import (
     minimised,
     positive,
     root,
+    squared_distances,
     whitened,
 )
 from taskloom.core.methods.direct.gp.padded import Padded, ignoring_padding
@@ -24,7 +25,7 @@ from taskloom.core.tensors.predictive import Predictive
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 
-STEPS = 40
+STEPS = 50
 LESSONS = ((144, 9, 1.5), (24, 32, 0.5))
 """So many subsets of so many rows, and their weight. Small ones are most like a few-shot task."""
 CLUES = 4
@@ -51,6 +52,9 @@ class Rows(NamedTuple):
 class NewTask:
     def __init__(self, weights: Weights) -> None:
         self.weights, self.kernel = weights, Kernel(weights, "new")
+        self.contrast = positive(weights["contrast"]) / weights["typical"]
+        self.scales, self.shares = (weights["powers"][:, None] * weights["oddness"]).exp()
+        """For each known task: the variance of tasks that start towards it; its part in the basis."""
 
     @staticmethod
     def initial(inputs: int, typical: Tensor, noise: Tensor) -> Weights:
@@ -58,6 +62,8 @@ class NewTask:
         return Kernel.initial("new", inputs + 1, float(typical.log()) - 1.5, typical) | {
             "levels": typical.new_tensor([-1.3, max(-9.0, float(noise)), -1.0]),
             "slopes": typical.new_zeros(CLUES, 2),
+            "contrast": typical.new_zeros(()),
+            "powers": typical.new_zeros(2),
             "pull": typical.new_tensor(USUAL_PULL),
             "freedom": typical.new_tensor(USUAL_FREEDOM),
         }
@@ -67,6 +73,7 @@ class NewTask:
         moved = {name: (self.weights[name] - start[name]).square() for name in start}
         levels = moved["levels"] @ moved["levels"].new_tensor([0.1, 0.02, 0.1])
         others = 2 * moved["slopes"].sum() + 2 * moved["pull"] + moved["freedom"] / 2
+        others = others + moved["contrast"] / 4 + moved["powers"] @ levels.new_tensor([0.25, 2.25])
         return self.kernel.penalty() + levels + others
 
     def rows(self, known: Outlook) -> Rows:
@@ -85,15 +92,17 @@ class NewTask:
         return Rows(
             torch.cat([known.x, mean[..., None]], -1),
             size,
-            departures * (basis / departures.shape[-1]).sqrt(),
+            departures * self.shares * (basis / departures.shape[-1]).sqrt(),
             noise * noisiness + unsure * doubt + JITTER,
             mean[..., None] + weights["pull"] * departures,
         )
 
     def covariance(self, a: Rows, b: Rows) -> Tensor:
         """Without the noise."""
-        own = a.size[..., None] * self.kernel(a.x, b.x) * b.size[..., None, :]
-        return a.basis @ b.basis.mT + own
+        shared = a.basis @ b.basis.mT
+        # Two rows are also far apart if the known tasks behave differently there.
+        apart = squared_distances(a.basis, b.basis, shared) * self.contrast
+        return shared + a.size[..., None] * self.kernel(a.x, b.x, apart) * b.size[..., None, :]
 
     def variance(self, rows: Rows) -> Tensor:
         return rows.basis.square().sum(-1) + rows.size.square() * self.kernel.diagonal(rows.x)
@@ -107,11 +116,11 @@ class Posterior:
         covariance = prior.covariance(support, support) + support.noise.diag_embed()
         self.factor = root(ignoring_padding(covariance, used))
         self.residuals = whitened(self.factor, (y - support.means) * used[..., None])
-        misfit, count = self.residuals.square().sum(1), used.sum(1, keepdim=True)
+        misfit, count = self.residuals.square().sum(1) / prior.scales, used.sum(1, keepdim=True)
         excess = positive(prior.weights["freedom"])  # Over the 2 that a variance needs.
-        self.inflation = (excess + misfit) / (excess + count)
+        self.inflation = prior.scales * (excess + misfit) / (excess + count)
         before, after = 1 + excess / 2, 1 + (excess + count) / 2
-        constant = after.lgamma() - before.lgamma() - count / 2 * excess.log()
+        constant = after.lgamma() - before.lgamma() - count / 2 * (excess * prior.scales).log()
         self.evidence = (
             constant - after * (misfit / excess).log1p() - log_size(self.factor)[:, None]
         )
@@ -131,8 +140,10 @@ class Posterior:
 
 def learn_prior(unseen: Outlook, tasks: Padded, noise: Tensor, random: Random) -> Weights:
     """By the likelihood of each known task, given what the others say of it in `unseen`."""
-    typical = unseen.departures[tasks.used].square().mean().clamp_min(JITTER)
-    start, fixed = NewTask.initial(tasks.x.shape[2], typical, noise), {"typical": typical}
+    sizes = unseen.departures[tasks.used].square().mean(0)
+    typical = sizes.mean().clamp_min(JITTER)
+    start = NewTask.initial(tasks.x.shape[2], typical, noise)
+    fixed = {"typical": typical, "oddness": (sizes / typical + 0.1).log()}
     lessons = []
     for count, rows, weight in LESSONS:
         places = tasks.subsets(count, rows, random)

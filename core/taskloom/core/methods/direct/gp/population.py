@@ -24,7 +24,7 @@ from taskloom.core.tensors.batch import VALUES_AT_ONCE
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 
-STEPS = 30
+STEPS = 45
 SEARCH_TASKS, SEARCH_ROWS, SEARCH_POINTS = 64, 32, 96
 """The kernels' settings are searched for on a sample."""
 POINTS = 320
