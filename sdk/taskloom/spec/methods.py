@@ -231,6 +231,16 @@ class Atu(Upsampling):
     """`cosine` as in the authors' code, or `inner` as in their text."""
 
 
+class Stretch(Method):
+    """Stretch (for regression): shift and stretch a real task a little along every axis."""
+
+    kind: Literal["stretch"]
+    fraction: float = Field(0.75, gt=0, le=1)
+    """Share of training tasks that are changed."""
+    strength: float = Field(1.0, gt=0, le=5)
+    """At 1, inputs move by about a fifth of their spread."""
+
+
 class MetaAug(Method):
     """MetaAug (Rajendran et al. 2020): shift a task's targets or permute its labels."""
 
@@ -313,7 +323,9 @@ LearnerSpec = Annotated[
     Auto | Gp | Attention | Maml | MetaSgd | Anil | R2d2 | Svm | ProtoNet | WhitenedMean, BY_KIND
 ]
 BackboneSpec = Annotated[Mlp | Conv4 | Pretrained, BY_KIND]
-AugmentSpec = Annotated[NoAugment | Tu | Atu | MetaAug | MetaMix | MetaMaxUp | Mlti, BY_KIND]
+AugmentSpec = Annotated[
+    NoAugment | Tu | Atu | Stretch | MetaAug | MetaMix | MetaMaxUp | Mlti, BY_KIND
+]
 RegularizerSpec = Annotated[Cm | Taml | MetaDropout | MetaReg | DropGrad, BY_KIND]
 
 

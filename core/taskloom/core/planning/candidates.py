@@ -8,7 +8,11 @@ from taskloom.spec.data import Schema
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.methods import Upsampling
 
-OTHERS = {"regression": ("gp", "attention"), "classification": ("whitened_mean",)}
+OTHERS = {
+    "regression": {"gp": "none", "attention": "stretch"},
+    "classification": {"whitened_mean": "none"},
+}
+"""The candidates beside the network, each with its augmenter."""
 FOLD_WARMUP_SHARE = 0.25
 """A fold's up-sampler only feeds its network. The one that is stored gets the whole warm-up."""
 
@@ -30,8 +34,8 @@ def candidates(spec: Experiment, schema: Schema) -> dict[str, Candidate]:
     network, found = network_spec(spec, schema).given(), {}
     if isinstance(spec.augment, Upsampling):
         network["augment"]["warmup"] = round(FOLD_WARMUP_SHARE * spec.augment.warmup)
-    for kind in OTHERS[schema.problem]:
-        plain = {"learner": {"kind": kind}, "augment": {"kind": "none"}, "regularizers": []}
+    for kind, augment in OTHERS[schema.problem].items():
+        plain = {"learner": {"kind": kind}, "augment": {"kind": augment}, "regularizers": []}
         own = overlay(network | plain, defaults.BY_LEARNER.get((kind, schema.problem), {}))
         own["train"] |= {"steps": min(own["train"]["steps"], spec.train.steps), "compile": "never"}
         found[kind] = Candidate(Experiment.parse(own), stops_early=False)

@@ -40,6 +40,8 @@ def _with_data(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
         yield "augment.upsampler", "pointset cannot keep episode.order; use function"
     if isinstance(spec.backbone, methods.Conv4) and min(schema.shape[:2]) < 16:
         yield "backbone.kind", "conv4 needs images of at least 16 pixels a side"
+    if isinstance(spec.augment, methods.Stretch) and problem_of(schema).categorical:
+        yield "augment.kind", "stretch is for regression; use atu"
     allowed = UPSAMPLERS[schema.problem]
     if isinstance(spec.augment, methods.Upsampling) and spec.augment.upsampler not in allowed:
         yield "augment.upsampler", f"for {schema.problem}, use {' or '.join(allowed)}"
