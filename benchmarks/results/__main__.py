@@ -6,10 +6,10 @@ import multiprocessing
 import torch
 
 from benchmarks.pages import markdown, publish
-from benchmarks.results import few_tasks, outside, papers
+from benchmarks.results import few_tasks, outside, papers, real_regression
 from benchmarks.results.study import kept_at, run
 
-TABLES = few_tasks.TABLES | outside.TABLES | papers.TABLES
+TABLES = real_regression.TABLES | few_tasks.TABLES | outside.TABLES | papers.TABLES
 
 
 def main():

@@ -113,16 +113,6 @@ def count_rows(study):
     }
 
 
-def coverage_rows(study):
-    covered = [result.interval_coverage for result in study.results()["atu"]]
-    yield {
-        "Data": study.title,
-        "Covered, by seed": ", ".join(f"{each:.1%}" for each in covered),
-        "Mean": f"{np.mean(covered):.1%}",
-        "Target": verdict("85% to 95%", 0.85 <= np.mean(covered) <= 0.95),
-    }
-
-
 def quality_rows(study):
     reports = [result.quality.model_dump() for result in study.results()["atu"]]
     means = {key.title(): f"{np.mean([each[key] for each in reports]):.2f}" for key in reports[0]}
@@ -168,6 +158,5 @@ TABLES = {
         count_rows,
     ),
     "quality": Table(studies(REGRESSION + TABLES_OF_CLASSES + IMAGES), quality_rows),
-    "coverage": Table(studies(REGRESSION), coverage_rows),
     "pretrained": Table([study("cifar100", backbone={"kind": "pretrained"})], pretrained_rows),
 }
