@@ -16,10 +16,11 @@ from alembic.script import ScriptDirectory
 import taskloom.store
 from api_tests.processes import wait_for
 from api_tests.samples import photo, write_assays, write_photos
-from api_tests.stack import QUICK, TINY, Stack, ok
+from api_tests.stack import BRIEF, TINY, Stack, ok
 from taskloom.core.data import storage
 from taskloom.core.run import Run
 from taskloom.core.tensors import files
+from taskloom.core.training import helper, pace
 from taskloom.service import readings
 from taskloom.spec.base import overlay
 from taskloom.spec.experiment import Experiment
@@ -33,6 +34,7 @@ TASK_FILE = "tasks.safetensors"
 SMALL = {"backbone": {"kind": "mlp", "hidden": [8]}}
 PHOTOS = {"episode": {"ways": 2, "shots": 2, "queries": 2}, "train": {"steps": 10}}
 CONV = PHOTOS | {"backbone": {"kind": "conv4", "filters": 4}}
+LOG_FORECAST = {"data": {"target_scale": "log"}, "episode": {"order": "day"}}
 NONE = {"augment": {"kind": "none"}}
 
 
@@ -40,7 +42,7 @@ def learner(kind, *regularizers):
     return {"learner": {"kind": kind}, "regularizers": [{"kind": each} for each in regularizers]}
 
 
-# Every learner, backbone and up-sampler.
+# Every backbone and up-sampler, and every learner but gp and attention, whose weights may change.
 JOBS = [
     ("assays", SMALL | learner("r2d2", "cm")),
     ("assays", SMALL | learner("maml", "meta_dropout") | NONE),
@@ -52,8 +54,10 @@ JOBS = [
     ("photos", CONV | learner("protonet")),
     ("photos", CONV | learner("maml") | NONE),
     ("photos", PHOTOS | learner("protonet") | {"backbone": {"kind": "pretrained", "size": 28}}),
+    ("assays", SMALL | learner("r2d2") | LOG_FORECAST),
+    ("cells", SMALL | learner("auto") | {"train": {"folds": 2}}),
 ]
-UNFINISHED = (0, 6)
+UNFINISHED = (0, 6, 11)
 EXAMPLES = {
     "assays": {"x": [[1, "tris", "2024-02-01"], [8, "acetate", "2024-06-01"]], "y": [1090, 1080]},
     "sine": {"x": [[-2.0], [0.5]], "y": [-1.8, 1.0]},
@@ -103,8 +107,10 @@ def calls_to(server, job, examples):
 def train_halfway(store):
     lease = leases.claim(store, "worker", ["auto"])
     run = Run(Experiment.parse(lease.spec), readings.load(store, lease.data_file))
+    phase = "folds" if run.spec.is_cross_validated else "training"
+    pace.REPORT_SECONDS = helper.CHECKPOINT_SECONDS = 0  # So that even short fits are caught.
     for progress in run.train():
-        if progress.phase == "training" and progress.step:
+        if progress.phase == phase and progress.step:
             lease.save_checkpoint(store.files.put("checkpoint.safetensors", run.checkpoint()))
             return
 
@@ -114,7 +120,7 @@ def fill(stack, folder):
     worker, server = stack.add_worker(), stack.serve("--no-worker")
     data, calls = upload_samples(server, stack.folder), []
     sizes = {"sine": {"episode": {"shots": 2, "queries": 2}}}
-    specs = [overlay(QUICK | sizes.get(name, {}), own) | {"data": data[name]} for name, own in JOBS]
+    specs = [overlay(BRIEF | sizes.get(name, {}) | {"data": data[name]}, own) for name, own in JOBS]
     jobs = [server.train(spec) for spec in specs]
     for (name, _), job in zip(JOBS, jobs, strict=True):
         calls += calls_to(server, job, EXAMPLES[name])
