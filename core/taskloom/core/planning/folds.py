@@ -61,8 +61,8 @@ def deal(spec: Experiment, dataset: Dataset | None, names: Iterable[str]) -> lis
     least_trained = max(2 * fewest, spec.episode.ways or 0)
     if min(sizes) < fewest or units - max(sizes) < least_trained:
         raise InputError(
-            f"{units} known {problem.units} in {len(groups)} groups make no {count} folds that each "
-            f"hold {fewest} and leave {least_trained}; give fewer folds, or name a learner",
+            f"{units} known {problem.units} in {len(groups)} groups make no {count} folds that "
+            f"each hold {fewest} and leave {least_trained}; give fewer folds, or name a learner",
             "train.folds",
         )
     return [_fold(dealt[at:] + dealt[:at], fewest, least_trained) for at in range(count)]
@@ -77,7 +77,7 @@ def _shuffled(group_of: Mapping[str, str], seed: int) -> list[list[str]]:
 
 
 def _fold(dealt: list[list[list[str]]], fewest: int, least_trained: int) -> Fold:
-    """The first part is held out, and the next gives the validation units, so each fold's differ."""
+    """The first part is held out. The next gives the validation units, so each fold's differ."""
     held_out, *others = dealt
     rest = [group for part in others for group in part]
     known = [name for group in rest for name in group]

@@ -27,13 +27,15 @@ def notes_on(splits: Splits, dataset: Dataset | None, result: Result) -> Iterato
             ways = side.scored_size(spec.evaluate).ways
             yield f"{name} episodes are {ways}-way, since that side has too few classes."
     if result.members and not spec.has_test:
-        yield f"The score is from {spec.train.folds} folds. The model then learned from all {units}."
+        folds = spec.train.folds
+        yield f"The score is from {folds} folds. The model then learned from all {units}."
         if (ways := spec.evaluate.ways or 1) < known.shape.size.ways:
             yield f"Scored episodes are {ways}-way."
     if spec.data.target_scale == "log":
         yield "The target is modelled on a log scale. Scores and answers are in your units."
     if spec.augment.kind == "atu" and spec.learner and not spec.learner.takes_steps:
-        yield f"{spec.learner.kind} learns from real tasks alone, so the up-sampler had no adversary."
+        kind = spec.learner.kind
+        yield f"{kind} learns from real tasks alone, so the up-sampler had no adversary."
     if spec.data.tasks and spec.data.split.validation is None:
         yield (
             f"Besides its {spec.data.tasks} training curves, it was validated on endless fresh "

@@ -1,7 +1,7 @@
 """Independent fits, shared between this process and a helper process for each spare core.
 
 Small networks spend their time in Python, so threads would only take turns. Helpers are started
-afresh, since forking is unsafe beside threads, and `multiprocessing` would run a user's script again.
+afresh: forking is unsafe beside threads, and `multiprocessing` would run a user's script again.
 """
 
 import pickle
@@ -76,9 +76,11 @@ class Crew:
             if name := self._next():
                 for report in fitting(self._orders[name](), self._cache, self.saved.get(name)):
                     self._reports.put((name, report))
-                    yield self.collect()
+                    self.collect()
+                    yield
             else:
-                yield self.collect(REPORT_SECONDS)
+                self.collect(REPORT_SECONDS)
+                yield
 
     def collect(self, patience: float = 0.0) -> None:
         """Take in what has been reported. Raises a helper's error."""
