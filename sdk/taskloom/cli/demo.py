@@ -25,6 +25,7 @@ lazy from taskloom.spec.errors import TaskloomError
 SPEC = {
     "data": {"builtin": "sine", "split": {"train": 9, "validation": 3}},
     "episode": {"shots": 10, "queries": 30},
+    "learner": {"kind": "r2d2"},  # The default would cross-validate several, which takes longer.
     "regularizers": [{"kind": "cm", "weight": 0.01}],
 }
 OUT = Path("out")
