@@ -1,7 +1,7 @@
 import pytest
 
 from api_tests.samples import write_assays, write_photos
-from api_tests.stack import QUICK, SINE, Stack
+from api_tests.stack import BRIEF, SINE, Stack
 from tests.conftest import real_data  # noqa: F401
 
 
@@ -25,6 +25,12 @@ def assays_csv(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def other_assays_csv(tmp_path_factory):
+    """Few and short, and with no row of `assays_csv`."""
+    return write_assays(tmp_path_factory.mktemp("samples") / "other.csv", 8, 14, seed=1)
+
+
+@pytest.fixture(scope="session")
 def photos_zip(tmp_path_factory):
     return write_photos(tmp_path_factory.mktemp("samples") / "photos.zip")
 
@@ -37,8 +43,9 @@ def sine_job(server):
 
 @pytest.fixture(scope="session")
 def table_job(server, assays_csv):
+    """Of the default learner."""
     dataset = server.upload(assays_csv, task="assay", target="response")
-    return server.train(QUICK | {"data": {"dataset": dataset["id"]}})
+    return server.train(BRIEF | {"data": {"dataset": dataset["id"]}})
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +54,6 @@ def image_job(server, photos_zip):
     small = {
         "episode": {"ways": 2, "shots": 2, "queries": 2},
         "backbone": {"kind": "conv4", "filters": 8},
-        "train": QUICK["train"] | {"steps": 20, "batch": 2},
+        "train": BRIEF["train"] | {"steps": 20, "batch": 2},
     }
-    return server.train(QUICK | small | {"data": data})
+    return server.train(BRIEF | small | {"data": data})

@@ -10,9 +10,9 @@ from PIL import Image
 BUFFERS = {"acetate": 0.0, "citrate": 40.0, "tris": 80.0}
 
 
-def write_assays(path, tasks=20, rows=25):
+def write_assays(path, tasks=20, rows=25, seed=0):
     """A regression table with a number, a category and a date for inputs."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     lines = ["assay,dose,buffer,day,response"]
     for task in range(tasks):
         slope, level = random.uniform(5, 15), random.uniform(900, 1100)

@@ -11,14 +11,15 @@ from api_tests.processes import PATIENCE_SECONDS, Process, free_port, wait_for
 TASKLOOM = Path(sys.executable).with_name("taskloom")
 # At the default priority, training would starve beside other tests.
 TEST_ENV = {"TASKLOOM_NICE": 0, "OMP_NUM_THREADS": 1}
-QUICK = {
+BRIEF = {
     "augment": {"kind": "atu", "warmup": 20},
     "train": {"steps": 40, "validate_every": 20, "compile": "never"},
     "evaluate": {"episodes": 20},
 }
+"""With the default learner, which on a table makes a dozen fits."""
+QUICK = BRIEF | {"learner": {"kind": "r2d2"}}
 SINE = QUICK | {
-    "data": {"builtin": "sine", "tasks": 12},
-    "learner": {"kind": "r2d2"},
+    "data": {"builtin": "sine", "split": {"train": 9, "validation": 3}},
     "regularizers": [{"kind": "cm"}],
 }
 TINY = SINE | {"augment": {"kind": "none"}, "regularizers": []}

@@ -11,7 +11,7 @@ import yaml
 from PIL import Image
 
 from api_tests.samples import photo
-from api_tests.stack import ENDLESS, QUICK, TINY, ok
+from api_tests.stack import BRIEF, ENDLESS, TINY, ok
 from taskloom.cli import main
 
 
@@ -49,13 +49,16 @@ def test_run_gives_the_servers_result_and_files_that_work(
     taskloom, spec_file, assays_csv, table_job, tmp_path
 ):
     data = {"path": str(assays_csv), "task": "assay", "target": "response"}
-    result = json.loads(taskloom("run --json --out out", spec_file(QUICK | {"data": data})))
+    result = json.loads(taskloom("run --json --out out", spec_file(BRIEF | {"data": data})))
     assert result["mean"] == pytest.approx(table_job["result"]["mean"], rel=1e-3)
     assert json.loads((tmp_path / "out/result.json").read_text()) == result
     for name in ("learning", "tasks", "map", "fit"):
         assert Image.open(tmp_path / "out" / f"{name}.png").width > 300
     assert len(json.loads(taskloom("upsample out/upsampler.safetensors --count 3"))["tasks"]) == 3
-    assert len(rows_of(taskloom("predict out/model.safetensors", assays_csv, assays_csv))) == 500
+    rows = rows_of(taskloom("predict out/model.safetensors", assays_csv, assays_csv))
+    assert len(rows) == 500 and min(float(row["std"]) for row in rows) > 0
+    shown = taskloom("jobs show", table_job["id"])
+    assert all(f"\n{kind} " in shown for kind in table_job["result"]["members"])
 
 
 def test_a_written_spec_runs_again_from_another_folder(

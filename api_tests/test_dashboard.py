@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from api_tests.processes import PATIENCE_SECONDS, program
 from api_tests.samples import photo
-from api_tests.stack import ENDLESS, QUICK, SINE, TINY, Stack
+from api_tests.stack import BRIEF, ENDLESS, SINE, TINY, Stack
 
 KEY = "a-key-for-the-dashboard"
 HOSTILE = ["<script>", "<img src=x onerror=alert(1)>", "$_{$"]
@@ -150,15 +150,21 @@ def test_a_table_goes_from_upload_to_generated_tasks(page, site, assays_csv):
     expect(page.get_by_role("alert")).to_contain_text("shots")
     inspect(page, "new-job")
     page.get_by_label("Shots").fill("6")
+    page.get_by_label("Forecast along").select_option("dose")
     page.get_by_label("Steps").fill("40")
     page.get_by_label("Consistent MetaReg").check()
     page.get_by_label("Steps").press("Enter")
     job = site.ended(shown_id(page, "job"))
     spec = job["spec"]
     assert (spec["episode"]["shots"], spec["data"]["ignore"]) == (6, ["day"])
+    assert spec["episode"]["order"] == "dose"
     assert spec["regularizers"][0]["kind"] == "cm"
     sees(page, job["result"]["verdict"])
     expect(page.locator(".bars li")).to_have_count(1 + len(job["result"]["baselines"]))
+    assert spec["learner"]["kind"] == "auto"
+    members = page.get_by_role("table").filter(has_text="Weight")
+    expect(members.locator("tbody tr")).to_have_count(len(job["result"]["members"]))
+    expect(members).to_contain_text("Attention")
     expect(page.locator(".plot img")).to_have_count(3)
     inspect(page, "job")
 
@@ -219,7 +225,7 @@ def test_class_names_stay_text(page, site, tmp_path):
     assert page.locator("main script, main img, main b, main i").count() == 0
 
     data = {"dataset": shown_id(page, "data"), "image_size": 16, "split": {"test": HOSTILE[:2]}}
-    paste(page, "jobs", QUICK | {"data": data, "train": {"steps": 4, "batch": 2}})
+    paste(page, "jobs", BRIEF | {"data": data, "train": {"steps": 4, "batch": 2}})
     sees(page, site.ended(shown_id(page, "job"))["result"]["verdict"])
     page.get_by_text("The spec, with every default").click()
     expect(page.locator("pre")).to_contain_text("<script>")

@@ -140,11 +140,16 @@ def test_a_missing_file_is_named_with_its_remedy(server, assays_csv):
     assert error["kind"] == "disk" and "restore" in error["message"]
 
 
-def test_a_job_clears_a_role_and_its_resolved_spec_reads_the_same(server, assays_csv):
-    upload = {"dataset": server.upload(assays_csv, **ROLES, features=["dose"])["id"]}
+def test_a_job_clears_a_role_and_its_resolved_spec_reads_the_same(
+    server, assays_csv, other_assays_csv
+):
+    upload, other = (
+        {"dataset": server.upload(path, **ROLES, features=["dose"])["id"]}
+        for path in (assays_csv, other_assays_csv)
+    )
     data = upload | {"features": None}
     first = server.cancel(server.submit(ENDLESS | {"data": data}))["spec"]
-    second = server.cancel(server.submit(ENDLESS | {"data": upload, "evaluate": {"data": upload}}))
+    second = server.cancel(server.submit(ENDLESS | {"data": upload, "evaluate": {"data": other}}))
     assert (first["data"]["features"], second["spec"]["data"]["features"]) == (None, ["dose"])
     for spec in (first, second["spec"]):
         assert server.cancel(server.submit(spec))["spec"] == spec

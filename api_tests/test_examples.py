@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 
 from api_tests.processes import PATIENCE_SECONDS
+from taskloom.core.episodes.splits import Splits
+from taskloom.core.run import Run
+from taskloom.spec.base import overlay
 from taskloom.spec.comparisons import ComparisonSpec
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.text import parse_text
@@ -51,14 +54,15 @@ def numbers_after(word, text):
     return [float(number) for number in re.findall(rf"{word} +(-?[\d.]+)", text)]
 
 
-def test_assays_are_predicted(example):
+def test_an_assay_is_forecast_with_its_band(example):
     printed = example("assays.py", "--steps", 100)
     assert "1000 rows in 40 assays" in printed
     pairs = list(
-        zip(numbers_after("predicted", printed), numbers_after("measured", printed), strict=True)
+        zip(numbers_after("forecast", printed), numbers_after("measured", printed), strict=True)
     )
     assert len(pairs) > 3
     assert sum(abs(predicted - measured) for predicted, measured in pairs) / len(pairs) < 25
+    assert len(re.findall(r"\[-*o-*\]", printed)) > len(pairs) / 2, "most fall in the band"
 
 
 def test_a_photo_of_a_new_class_is_named(example):
@@ -84,6 +88,29 @@ def test_an_outside_learner_trains_against_the_adversary(example):
 def test_the_python_on_a_page_runs(page, scratch):
     Path("page.py").write_text("".join(blocks(page, "python")))
     as_script("page.py")
+
+
+def test_no_page_or_example_gives_a_few_sine_tasks_endless_ones_to_validate_on():
+    files = [*PAGES, *ROOT.glob("examples/*.*"), ROOT / "openapi/openapi.json"]
+    pool_alone = re.compile(r"""sine"?,\s+"?tasks"?: \d+\s*}""")
+    assert pool_alone.search('{"builtin": "sine", "tasks": 12}')
+    assert [file.name for file in files if pool_alone.search(file.read_text())] == []
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("examples/*.yaml")), ids=lambda file: file.name)
+def test_a_sine_example_runs_on_twelve_curves_in_all(file):
+    given = parse_text(file.read_bytes())
+    specs = [given]
+    if "variants" in given:
+        specs = [overlay(given["base"], each) for each in given["variants"].values()]
+    for spec in specs:
+        brief = {"train": {"steps": 10, "folds": 2}, "evaluate": {"episodes": 10, "queries": 10}}
+        if spec["augment"]["kind"] != "none":
+            brief["augment"] = {"warmup": 10}
+        run = Run(Experiment.parse(overlay(spec, brief)))
+        known = Splits(run.spec, None).known
+        assert len(known.train.clusters) + len(known.validation.clusters) == 12
+        assert 0 < run.outcome().result.mean < 10
 
 
 def test_every_spec_that_is_shown_is_valid():

@@ -1,5 +1,6 @@
 """Jobs that cannot finish say why and block no other; `taskloom serve` looks after its worker."""
 
+import resource
 import signal
 
 import psutil
@@ -60,12 +61,12 @@ def test_a_job_that_fills_the_disk_can_be_resumed_once_there_is_room(served):
     served.train(TINY)
     before, worker = served.stored_files(), worker_of(served)
     # The system then refuses the worker's larger writes, as a nearly full disk does.
-    worker.rlimit(psutil.RLIMIT_FSIZE, (700_000, psutil.RLIM_INFINITY))
+    worker.rlimit(psutil.RLIMIT_FSIZE, (700_000, resource.RLIM_INFINITY))
     id = served.submit(wide([450, 450, 8]))
     assert served.ended(id, "failed")["error"]["kind"] == "disk"
     assert served.stored_files() == before
     served.train(TINY)
-    worker.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+    worker.rlimit(psutil.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     served.http.post(f"/jobs/{id}/resume")
     served.ended(id)
 

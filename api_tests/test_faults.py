@@ -10,8 +10,9 @@ import pytest
 
 from api_tests.compose import SECRETS, compose_up, new_secrets, render
 from api_tests.processes import wait_for, wait_until_gone
-from api_tests.stack import SINE, TINY, Stack, log_lines, ok, refused
+from api_tests.stack import BRIEF, SINE, TINY, Stack, log_lines, ok, refused
 from taskloom.core.run import Run
+from taskloom.core.training.crew import HELPER
 from taskloom.spec.experiment import Experiment
 
 HASTY = {"TASKLOOM_LEASE_SECONDS": 3, "TASKLOOM_CHECKPOINT_SECONDS": 0.2}
@@ -168,6 +169,29 @@ def test_a_cancelled_job_stops_and_can_be_resumed(cluster, survives):
     assert job["state"] == "cancelled" and job["progress"]["step"] < job["progress"]["steps"]
     ok(gateway.http.post(f"/jobs/{id}/resume"))
     survives(cluster, id)
+
+
+def test_a_worker_is_killed_amid_the_folds_and_leaves_no_helper(stack, other_assays_csv):
+    """Two cores give the job a helper process, and the worker that takes over has none."""
+    worker = stack.add_worker(OMP_NUM_THREADS=2, **HASTY)
+    gateway = stack.serve("--no-worker", **HASTY)
+    dataset = gateway.upload(other_assays_csv, task="assay", target="response")
+    train = BRIEF["train"] | {"steps": 100, "folds": 3, "patience": None}
+    spec = BRIEF | {"data": {"dataset": dataset["id"]}, "train": train}
+    id = gateway.submit(spec)
+
+    def has_a_fit(job):
+        return (at := job["progress"]) and at["phase"] == "folds" and at["step"] > 0
+
+    gateway.wait_job(id, has_a_fit)
+    orphans = worker.descendants()
+    assert any(HELPER[-1] in each.cmdline() for each in orphans)
+    worker.stop(signal.SIGKILL)
+    wait_until_gone(orphans)
+    heir = stack.add_worker(**HASTY)
+    resumed = outputs(gateway, gateway.ended(id))
+    assert logged([heir], "job started", job_id=id, resumed=True)
+    assert resumed == outputs(gateway, gateway.train(spec))
 
 
 def test_redis_restarts_empty(full, survives):

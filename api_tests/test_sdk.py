@@ -32,9 +32,12 @@ def same_tasks(first, second):
     )
 
 
-def test_paths_in_a_spec_are_uploaded_with_their_roles(client, assays_csv):
+def test_paths_in_a_spec_are_uploaded_with_their_roles(client, assays_csv, other_assays_csv):
     data = {"path": assays_csv, "task": "assay", "target": "response", "ignore": ["day"]}
-    spec = TINY | {"data": data, "evaluate": {"episodes": 20, "data": data}}
+    spec = TINY | {
+        "data": data,
+        "evaluate": {"episodes": 20, "data": data | {"path": other_assays_csv}},
+    }
     states = []
     job = client.submit(spec).wait(PATIENCE_SECONDS, lambda job: states.append(job.state))
     assert (states[-1], job.result.metric) == ("succeeded", "mse")

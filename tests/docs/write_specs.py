@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 from benchmarks.pages import markdown, publish
+from taskloom.core.planning import resolve
 from taskloom.spec import methods
 from taskloom.spec.comparisons import ComparisonSpec
 from taskloom.spec.data import Data, Split
 from taskloom.spec.experiment import Episode, Evaluate, Experiment, Train
-from tests.core.samples import lines, pictures, resolved
+from tests.core.samples import lines, pictures, spec_for
 from tests.methods.small import classes
 
 PAGE = Path(__file__).parents[2] / "docs" / "specs.md"
@@ -36,7 +37,10 @@ TYPES = {
 def defaults():
     """What a spec with only `data` resolves to, for each kind of data."""
     kinds = {"Regression": lines(), "Classes, table": classes((20,)), "Classes, images": pictures()}
-    specs = {kind: resolved(dataset).model_dump(mode="json") for kind, dataset in kinds.items()}
+    specs = {
+        kind: resolve(spec_for(dataset), dataset).model_dump(mode="json")
+        for kind, dataset in kinds.items()
+    }
     for section in ("learner", "backbone", "augment", "train"):
         keys = dict.fromkeys(key for spec in specs.values() for key in spec[section])
         for key in sorted(keys, key=lambda key: key != "kind"):

@@ -47,7 +47,7 @@ class Body:
 
 
 _SPEC = {
-    "data": {"builtin": "sine", "tasks": 12},
+    "data": {"builtin": "sine", "split": {"train": 9, "validation": 3}},
     "augment": {"kind": "atu"},
     "regularizers": [{"kind": "cm"}],
     "train": {"steps": 500},
