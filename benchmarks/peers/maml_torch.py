@@ -8,8 +8,8 @@ lazy import torchopt
 from benchmarks.peers.problems import INNER_LR, problem
 
 
-def with_torchopt(batch, size=None):
-    work = problem(batch, size)
+def with_torchopt(batch, size=None, device="cpu"):
+    work = problem(batch, size, device)
     network = work.network
 
     def backward(*tasks):
@@ -28,8 +28,8 @@ def with_torchopt(batch, size=None):
     return work.train(backward)
 
 
-def with_higher(batch):
-    work = problem(batch)
+def with_higher(batch, device="cpu"):
+    work = problem(batch, device=device)
     network, sgd = work.network, torch.optim.SGD(work.network.parameters(), INNER_LR)
 
     def backward(*tasks):
@@ -42,8 +42,8 @@ def with_higher(batch):
     return work.train(backward)
 
 
-def with_func(batch):
-    work = problem(batch)
+def with_func(batch, device="cpu"):
+    work = problem(batch, device=device)
 
     def loss(weights, x, y):
         return work.loss(func.functional_call(work.network, weights, x), y)

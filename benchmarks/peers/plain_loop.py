@@ -17,7 +17,7 @@ def anil(work, support, labels, query):
 
 
 def r2d2(work, support, labels, query):
-    gram = support @ support.T + torch.eye(len(support))
+    gram = support @ support.T + torch.eye(len(support), device=support.device)
     return query @ (support.T @ torch.linalg.solve(gram, functional.one_hot(labels).float()))
 
 
@@ -25,8 +25,8 @@ def protonet(work, support, labels, query):
     return -torch.cdist(query, support.unflatten(0, (WAYS, -1)).mean(1)).square()
 
 
-def train(learner, batch, size):
-    work = problem(batch, size)
+def train(learner, batch, size, device="cpu"):
+    work = problem(batch, size, device)
     backbone, head = work.network[:-1], {"anil": anil, "r2d2": r2d2, "protonet": protonet}[learner]
 
     def backward(support_x, support_y, x, y):

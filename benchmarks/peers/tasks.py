@@ -32,9 +32,9 @@ def images(size):
     return patterns + random.integers(128, size=(CLASSES, EACH, *shape), dtype=np.uint8)
 
 
-def image_tasks(size, batch):
-    """Channels first, from images that are already scaled."""
-    pool = np.ascontiguousarray(np.moveaxis(images(size), -1, 2), np.float32) / 127.5 - 1
+def image_tasks(size, batch, place):
+    """Channels first, from scaled images that `place` puts on the device once."""
+    pool = place(np.ascontiguousarray(np.moveaxis(images(size), -1, 2), np.float32) / 127.5 - 1)
     random = np.random.default_rng(0)
     while True:
         classes = random.random((batch, CLASSES)).argsort()[:, :WAYS, None]

@@ -35,21 +35,42 @@ def classes(size):
     return Dataset(schema, x, None, units.repeat(tasks.EACH), [str(unit) for unit in units])
 
 
-def prepared(spec, size):
-    spec = overlay({"evaluate": {"episodes": 10}}, spec)
+def curves():
+    """A small table of values: 30 tasks of 30 rows, with 4 inputs."""
+    random, units = np.random.default_rng(0), np.arange(30)
+    unit, x = units.repeat(30), random.normal(size=(900, 4))
+    level, height, slope = random.normal(size=(3, 30))[:, unit]
+    y = level + height * np.sin(2 * x[:, 0]) + slope * x[:, 1] + random.normal(0, 0.1, 900)
+    columns = [Column(name=f"x{index}") for index in range(4)]
+    schema = Schema(problem="regression", shape=[4], columns=columns)
+    return Dataset(schema, x, y, unit, [str(unit) for unit in units])
+
+
+def given(spec, size):
     if size is None:
         return Experiment.parse(spec), None
-    return Experiment.parse(overlay(spec, {"data": {"dataset": "made up"}})), classes(size)
+    dataset = curves() if size == "curves" else classes(size)
+    return Experiment.parse(overlay(spec, {"data": {"dataset": "made up"}})), dataset
 
 
-def training(spec, size=None):
+def prepared(spec, size):
+    return given(overlay({"evaluate": {"episodes": 10}}, spec), size)
+
+
+def job(spec, size, device):
+    """A whole run, with the set-up of the device, as a worker's fresh process meets it."""
+    experiment = given(spec, size)
+    return repeated(lambda: Run(*experiment, device=device).outcome())
+
+
+def training(spec, size=None, device="cpu"):
     """Steps of a real run, with its sampling, bookkeeping and progress reports."""
     # Whether to compile is decided for the run's usual length.
     asked = resolve(*prepared(spec, size)).train.compile
     endless = overlay(spec, {"train": ENDLESS | {"compile": asked}})
-    run, done = Run(*prepared(endless, size), device="cpu"), 0
+    run, done = Run(*prepared(endless, size), device=device), 0
     for progress in run.train():
-        assert run.spec.train.compile == asked, "the benchmark needs a C++ compiler"
+        assert run.spec.train.compile == asked, "compiling failed; a CPU needs a C++ compiler"
         step = progress.step if progress.phase == "training" else 0
         yield step - done
         done = step
@@ -64,16 +85,18 @@ def evaluating(spec, episodes, size=None):
         yield 1
 
 
-def svm_head(solver):
+def svm_head(solver, device="cpu"):
     """Eight 5-way 5-shot tasks, with as many features as conv4 gives at 84 px."""
-    dual_variables, random = pkgutil.resolve_name(f"{solver}:dual_variables"), Random(0)
-    y = torch.eye(5).repeat_interleave(5, 0).repeat(8, 1, 1)
+    dual_variables = pkgutil.resolve_name(f"{solver}:dual_variables")
+    random = Random(0, device=torch.device(device))
+    y = torch.eye(5, device=device).repeat_interleave(5, 0).repeat(8, 1, 1)
     means = y @ random.normal(8, 5, 800) / 2
     support, query = ((means + random.normal(8, 25, 800)).relu().requires_grad_() for _ in "sq")
 
     def step():
         logits = query @ (support.mT @ dual_variables(support, y, 0.1))
         torch.nn.functional.cross_entropy(logits.flatten(0, 1), y.flatten(0, 1)).backward()
+        float(support.grad[0, 0, 0])  # Waits for the device.
 
     return repeated(step)
 

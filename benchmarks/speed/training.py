@@ -18,13 +18,15 @@ SINE_PEERS = {
     "JAX, 100 steps a call with `scan`": "peers.maml_jax:with_scan",
 }
 SINE_TARGETS = {4: {"torchopt": 15, "JAX, `jit`": 1}, 32: {"torchopt": 30}}
+HEADS = {"anil": "ANIL", "r2d2": "R2-D2", "protonet": "ProtoNet"}
+SVM_SOLVERS = "taskloom.core.methods.learners.crammer_singer", "benchmarks.peers.qpth_svm"
 EPISODE = {"ways": WAYS, "shots": SHOTS, "queries": QUERIES}
 DEFAULT_JOBS = {
     "sine, 12 tasks": {
         "spec": {"data": {"builtin": "sine", "tasks": 12}, "learner": {"kind": "r2d2"}}
     },
     "a table of classes, 200 columns": {"spec": {"learner": {"kind": "protonet"}}, "size": "table"},
-    "images, 32 px": {"spec": {}, "size": 32},
+    "images, 32 px": {"spec": {"learner": {"kind": "protonet"}}, "size": 32},
 }
 
 
@@ -54,22 +56,19 @@ def sine(bench):
 
 def images(bench):
     for size in (28, 32 if bench.quick else 84):
-        spec = _conv4({"kind": "maml", "inner_lr": 0.01}, "transductive", batch=4)
+        spec = conv4({"kind": "maml", "inner_lr": 0.01}, "transductive", batch=4)
         ours = bench("speed.cases:training", spec=spec, size=size)
         theirs = bench(SINE_PEERS["torchopt"], batch=4, size=size)
         yield beside(f"MAML step, {size} px", ours, "torchopt", theirs, 2)
-        for learner, name in {"anil": "ANIL", "r2d2": "R2-D2", "protonet": "ProtoNet"}.items():
-            spec = _conv4({"kind": learner}, "batch", batch=2)
+        for learner, name in HEADS.items():
+            spec = conv4({"kind": learner}, "batch", batch=2)
             ours = bench("speed.cases:training", spec=spec, size=size)
             theirs = bench("peers.plain_loop:train", learner=learner, batch=2, size=size)
             yield beside(f"{name} step, {size} px", ours, "plain PyTorch", theirs, 2)
 
 
 def svm(bench):
-    ours, theirs = (
-        bench("speed.cases:svm_head", solver=solver)
-        for solver in ("taskloom.core.methods.learners.crammer_singer", "benchmarks.peers.qpth_svm")
-    )
+    ours, theirs = (bench("speed.cases:svm_head", solver=solver) for solver in SVM_SOLVERS)
     yield beside("SVM head, forward and backward", ours, "qpth", theirs, 5)
 
 
@@ -106,7 +105,7 @@ def upsampling(bench):
     yield beside(work, ours("generate"), peer, literal("generate"), 100)
 
 
-def _conv4(learner, norm, batch):
+def conv4(learner, norm, batch):
     return {
         "episode": EPISODE,
         "learner": learner,
