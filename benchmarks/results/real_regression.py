@@ -50,7 +50,7 @@ def by_set(own, reference):
 
 
 def figures(own, ordered, reference):
-    """Each figure's title, its value, that of version 0.1.0, and the range that meets its target."""
+    """A row for each figure that has a target."""
     old = {case: each["released"] for case, each in reference.items()}
 
     def ratio(runs, part, key):

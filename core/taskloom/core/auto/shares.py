@@ -22,7 +22,7 @@ LEAST_SHARE = 0.01
 def blends(candidates: int) -> Array:
     """`[blends, candidates]`: every way to share out tenths."""
     tenths = product(range(STEPS + 1), repeat=candidates)
-    return np.array([each for each in tenths if sum(each) == STEPS]) / STEPS
+    return np.array([np.divide(each, STEPS) for each in tenths if sum(each) == STEPS])
 
 
 def errors_by_unit(problem: Problem, answers: Sequence[Answers], units: Array) -> Array:

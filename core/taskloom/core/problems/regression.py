@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +34,7 @@ class Regression(Problem):
     categorical = new_classes = False
     most_queries, test_queries = 15, 30
 
-    target: Target = Target()
+    target: Target = field(default_factory=Target)
 
     def usual_shots(self, rows: int) -> int:
         return 10 if rows >= 30 else min(5, rows // 2)

@@ -23,7 +23,7 @@ class Stretch(Augmenter[methods.Stretch]):
             # Flags and categories have no values in between, and stay as they are.
             is_graded = ((low < values) & (values < high)).any(1).any(0)
             first, second = random.normal(2, len(batch), 1, len(low)) * strength * is_graded
-            return values * (stretch * first).exp() + shift * second
+            return torch.addcmul(shift * second, values, (stretch * first).exp())
 
         x = moved(points.x, INPUT_SHIFT, INPUT_STRETCH)
         y = moved(points.y, TARGET_SHIFT, TARGET_STRETCH)

@@ -48,7 +48,7 @@ class Attention(Learner):
         memory = _by_head(dense(weights, "memory", tokens))
         mean, basis, noise = _family(weights, memory, features)
 
-        # Beyond the trained size, n rows count as sqrt(n * shots): their errors are not independent.
+        # Past the trained size, n rows count as sqrt(n * shots): their errors are not independent.
         noise = noise * max(1.0, y.shape[1] / self.shape.size.shots) ** 0.5
         basis, residual = basis.double(), (y - mean).double()
         weighted = (basis / noise).mT
@@ -86,7 +86,8 @@ class Attention(Learner):
 def _family(weights: Weights, memory: Tensor, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """At `features[T, N, F]`: the mean `[T, N, 1]`, basis `[T, N, RANK]` and noise variance."""
     questions = _by_head(dense(weights, "question", features))
-    answers = scaled_dot_product_attention(questions, *memory.chunk(2, -1))
+    keys, values = memory.chunk(2, -1)
+    answers = scaled_dot_product_attention(questions, keys, values)
     # Bounded, so that an unfamiliar support cannot move the features far.
     hidden = (dense(weights, "own", features) + answers.transpose(1, 2).flatten(2)).tanh()
     outputs = dense(weights, "family", features + dense(weights, "update", hidden))
@@ -96,4 +97,4 @@ def _family(weights: Weights, memory: Tensor, features: Tensor) -> tuple[Tensor,
 
 def _by_head(x: Tensor) -> Tensor:
     """`[T, N, HEADS * C]` to `[T, HEADS, N, C]`."""
-    return x.unflatten(-1, (HEADS, -1)).transpose(1, 2)
+    return torch.unflatten(x, -1, (HEADS, -1)).transpose(1, 2)

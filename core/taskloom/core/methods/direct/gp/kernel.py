@@ -22,9 +22,9 @@ class Kernel:
     def __init__(self, weights: Weights, name: str) -> None:
         self._logs = weights[f"{name}.sizes"], weights[f"{name}.scales"]
         sizes, scales = map(positive, self._logs)
-        self.constant, self.linear, self.smooth, self.rough = sizes
+        self.constant, self.linear, self.smooth, self.rough = sizes.unbind()
         self.curved = self.smooth + self.rough
-        self.slopes, self.closeness = scales
+        self.slopes, self.closeness = scales.unbind()
 
     @staticmethod
     def initial(name: str, inputs: int, size: float, like: Tensor) -> Weights:
@@ -91,7 +91,7 @@ def minimised(loss: Callable[[Weights], Tensor], start: Weights, steps: int) -> 
         optimizer.zero_grad()
         try:
             value = loss(layout.unflatten(flat))
-        except torch.linalg.LinAlgError:
+        except torch.linalg.LinAlgError:  # type: ignore[attr-defined]
             value = flat.new_tensor(math.nan)
         if not value.isfinite():  # Too long a step: make the line search turn back.
             value = 1e9 + flat.square().sum()

@@ -54,7 +54,7 @@ class NewTask:
         self.weights, self.kernel = weights, Kernel(weights, "new")
         self.contrast = positive(weights["contrast"]) / weights["typical"]
         self.scales, self.shares = (weights["powers"][:, None] * weights["oddness"]).exp()
-        """For each known task: the variance of tasks that start towards it; its part in the basis."""
+        """For each known task: the variance of tasks that start near it, and its basis weight."""
 
     @staticmethod
     def initial(inputs: int, typical: Tensor, noise: Tensor) -> Weights:

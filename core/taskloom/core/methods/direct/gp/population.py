@@ -157,7 +157,7 @@ class Population:
         solved = torch.cholesky_solve(
             near.flatten(0, 1).T, _steady_root(own(self.points, self.points))
         )
-        return solved.unflatten(1, near.shape[:2]).transpose(0, 1)
+        return torch.unflatten(solved, 1, near.shape[:2]).transpose(0, 1)
 
 
 def _steady_root(covariance: Tensor) -> Tensor:
