@@ -26,6 +26,17 @@ def test_meta_aug_shifts_support_and_query_alike():
     assert shifts.std(1).max() < 1e-5 and 1.8 < shifts.abs().max() <= 2
 
 
+def test_stretch_moves_each_task_as_a_whole_and_keeps_flags_and_the_order_of_rows():
+    small, random = Small("regression", "maml", {"kind": "stretch", "fraction": 0.5}), Random(1)
+    x, y = random.normal(200, 9, 2), random.normal(200, 9, 1)
+    x[..., 1] = x[..., 1].sign()
+    moved = small.augmenter(TaskBatch.of_points(x, y, 5), small.probe, random).pooled()
+    assert moved.x[..., 1].equal(x[..., 1])
+    for before, after in ((x[..., 0], moved.x[..., 0]), (y[..., 0], moved.y[..., 0])):
+        assert 0.4 < (before != after).any(1).float().mean() < 0.6
+        assert np.corrcoef(before, after).diagonal(200) == pytest.approx(1)
+
+
 def test_meta_aug_renames_classes_in_support_and_query_alike():
     real, renamed = augmented(Small("table", "maml", "meta_aug"))
     before, after = real.pooled().y, renamed.pooled().y

@@ -14,24 +14,25 @@ from taskloom.core.methods.direct.gp.padded import Padded
 from taskloom.core.methods.direct.gp.population import Population, outlook
 
 NOISE = 0.05
-SHARED = {"constant": 0.7, "linear": 0.3, "curved": 1.5, "lengths": [0.8, 2.0]}
-OWN = {"constant": 0.2, "linear": 0.05, "curved": 0.4, "lengths": [1.5, 0.6]}
+SHARED = {"constant": 0.7, "linear": 0.3, "smooth": 1.5, "rough": 0.3, "lengths": [0.8, 2.0]}
+OWN = {"constant": 0.2, "linear": 0.05, "smooth": 0.4, "rough": 0.1, "lengths": [1.5, 0.6]}
 SLOPE = 0.5
 rng = np.random.default_rng(0)
 X, QUERY = rng.normal(size=(24, 2)), rng.normal(0, 1.5, (9, 2))
 Y = np.sin(2 * X[:, 0]) + X[:, 1] + rng.normal(0, 0.2, len(X))
 
 
-def ours(name, constant, linear, curved, lengths):
+def ours(name, constant, linear, smooth, rough, lengths):
     scales = [[SLOPE] * len(lengths), [1 / each for each in lengths]]
     return {
-        f"{name}.sizes": torch.from_numpy(np.log([constant, linear, curved])),
+        f"{name}.sizes": torch.from_numpy(np.log([constant, linear, smooth, rough])),
         f"{name}.scales": torch.from_numpy(np.log(scales)),
     }
 
 
-def theirs(constant, linear, curved, lengths):
-    return constant + linear * SLOPE**2 * DotProduct(1e-12) + curved * Matern(lengths, nu=2.5)
+def theirs(constant, linear, smooth, rough, lengths):
+    curved = smooth * Matern(lengths, nu=2.5) + rough * Matern(np.divide(lengths, 5**0.5), nu=0.5)
+    return constant + linear * SLOPE**2 * DotProduct(1e-12) + curved
 
 
 def regressor(kernel, x, y):
@@ -48,7 +49,7 @@ def population(sizes):
     return Population(kernels, Padded(x, y, used), torch.from_numpy(X))
 
 
-def test_the_kernel_is_a_constant_a_linear_and_a_matern_term():
+def test_the_kernel_is_a_constant_a_linear_and_two_matern_terms():
     kernel, x = Kernel(ours("shared", **SHARED), "shared"), torch.from_numpy(X)
     np.testing.assert_allclose(kernel(x, torch.from_numpy(QUERY)), theirs(**SHARED)(X, QUERY))
     np.testing.assert_allclose(kernel.diagonal(x), theirs(**SHARED).diag(X))
@@ -91,7 +92,8 @@ def test_with_no_departures_a_new_task_is_an_ordinary_process_around_the_shared_
 
     one = torch.tensor(1.0, dtype=torch.double)
     # With very many degrees of freedom, a Student-t process is Gaussian.
-    prior = NewTask(NewTask.initial(1, one, one) | ours("new", **OWN) | {"freedom": 12 * one})
+    given = {"freedom": 12 * one, "typical": one, "oddness": one.new_zeros(1)}
+    prior = NewTask(NewTask.initial(1, one, one) | ours("new", **OWN) | given)
     used = torch.ones(1, len(X), dtype=torch.bool)
     oracle = regressor(theirs(**OWN), X, Y - mean(X))
     expected, std = oracle.predict(QUERY, return_std=True)
