@@ -73,7 +73,8 @@ def trained(dataset, **changes):
 
 @pytest.mark.parametrize("kind", ["dates", "regression", "classification", "images"])
 def test_every_picture_of_a_job_is_drawn(kind):
-    subject = trained(dataset_of(kind))
+    named = {"learner": {"kind": "r2d2"}} if kind == "dates" else {}
+    subject = trained(dataset_of(kind), **named)
     assert plots.available(subject) == ["learning", "tasks", "map", "fit"]
     for name in plots.available(subject):
         png = plots.draw(name, subject)
