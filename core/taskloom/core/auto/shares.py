@@ -30,19 +30,19 @@ def errors_by_unit(problem: Problem, answers: Sequence[Answers], units: Array) -
     means = [Predictive(each.predicted.outputs) for each in answers]
     index = np.unique(units.ravel(), return_inverse=True)[1]
 
-    def errors(shares: Array) -> Array:
+    def scored(shares: Array) -> Array:
         blend = replace(answers[0], predicted=problem.blended(means, shares.tolist()))
-        scores = np.bincount(index, problem.scores(blend).numpy().ravel()) / np.bincount(index)
-        return np.asarray(1 - scores if gain(problem.metric, 1) > 0 else scores)
+        return np.bincount(index, problem.scores(blend).numpy().ravel()) / np.bincount(index)
 
-    return np.stack([errors(shares) for shares in blends(len(answers))], 1)
+    scores = np.stack([scored(shares) for shares in blends(len(answers))], 1)
+    if gain(problem.metric, 1) > 0:
+        return np.asarray(1 - scores)
+    # A few tasks hold most of a squared error. Relative to its own usual one, each has one vote.
+    return np.asarray(scores / scores.mean(1, keepdims=True).clip(np.finfo(float).tiny))
 
 
 def best_shares(errors: Array, candidates: int) -> Array:
-    """The best blend, averaged over resamples of the units (bagging).
-
-    A few units hold most of the error, so the best blend for all of them together suits those few.
-    """
+    """The best blend, averaged over resamples of the units (bagging)."""
     tried = blends(candidates)
     weights = np.random.default_rng(0).dirichlet(np.ones(len(errors)), RESAMPLES)
     totals = weights @ np.nan_to_num(errors, nan=np.inf) / 2
