@@ -4,8 +4,11 @@ from functools import cache
 
 import numpy as np
 import pytest
+import torch
 
 from taskloom.core.planning import resolve
+from taskloom.core.problems.regression import Regression
+from taskloom.core.tensors.predictive import Predictive
 from taskloom.spec.errors import InputError
 from tests.core.samples import curves, default_run, lines, quick_run, spec_for
 
@@ -100,3 +103,12 @@ def test_a_log_scale_is_not_tried_on_a_narrow_target_and_refused_for_a_negative_
     with pytest.raises(InputError, match="0 or more") as refused:
         resolve(spec_for(signed, data={"target_scale": "log"}), signed)
     assert refused.value.field == "data.target_scale"
+
+
+def test_on_a_log_scale_only_a_sure_prediction_passes_the_highest_target_seen():
+    problem = Regression().fitted(torch.tensor([1.0, 10, 100]).double(), "log", scale=True)
+    means = problem.scaled(torch.tensor([50.0, 1e4, 1e4]).double()).expand(2, 3)[..., None]
+    variances = torch.tensor([9.0, 9, 1e-12]).expand(2, 3)[..., None]
+    supports = problem.scaled(torch.tensor([5.0, 300]).double()).view(2, 1, 1)
+    answers = problem.unscaled(problem.restrained(Predictive(means, variances), supports))
+    np.testing.assert_allclose(answers.outputs[..., 0], [[50, 100, 1e4], [50, 300, 1e4]], 1e-3)

@@ -25,8 +25,8 @@ from taskloom.spec.data import TargetScale
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.results import MemberScore, Progress, Result
 
-LOG_ALLOWANCE = 1.0
-"""The log scale is kept unless its squared error is larger by this factor."""
+LOG_MARGIN = 0.8
+"""The log scale must cut the error to this share, since its rare misses are far larger."""
 
 
 class CrossValidation:
@@ -106,7 +106,7 @@ class CrossValidation:
                 self.crew.order(self._orders(kind, candidate, self.folds))
         yield from self._wait(Pace(*self.crew.counts))
         linear, log = (self._out_of_fold(judge).evidence(*judge).mean for judge in judges)
-        return specs[log <= LOG_ALLOWANCE * linear]
+        return specs[log <= LOG_MARGIN * linear]
 
     def _candidates(self, spec: Experiment) -> dict[str, Candidate]:
         return candidates(spec, self.splits.featuriser.schema)

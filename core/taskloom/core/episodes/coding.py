@@ -44,6 +44,7 @@ class Coding:
 
         def predict(questions: Questions) -> Predictive:
             x, y = self.scaling.inputs(questions.x.numpy()), self.problem.scaled(questions.y)
-            return self.problem.unscaled(predictor(replace(questions, x=x, y=y).to(device)).cpu())
+            predicted = predictor(replace(questions, x=x, y=y).to(device)).cpu()
+            return self.problem.unscaled(self.problem.restrained(predicted, y))
 
         return predict

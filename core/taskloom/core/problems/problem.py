@@ -73,6 +73,10 @@ class Problem(ABC):
     def scaled(self, y: Tensor) -> Tensor:
         return y.float()
 
+    def restrained(self, predicted: Predictive, support_y: Tensor) -> Predictive:
+        """A learner's prediction, less any guess that `unscaled` would blow up."""
+        return predicted
+
     def unscaled(self, predicted: Predictive) -> Predictive:
         """A learner's prediction, in the user's units."""
         return predicted

@@ -24,6 +24,8 @@ lazy from taskloom.core.tensors.weights import Weights
 CALIBRATED_SHOTS = (1, 2, 3, 5, 7, 10, 14, 20, 30, 50)
 LEVELS = np.linspace(0, 1, 201)
 REPORTED_LEVEL = 0.9
+SURE = 2.0
+"""Standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,15 @@ class Regression(Problem):
 
     def scaled(self, y: Tensor) -> Tensor:
         return self.target.scaled(y).float()
+
+    def restrained(self, predicted: Predictive, support_y: Tensor) -> Predictive:
+        """On a log scale, it passes the highest target yet seen only as far as it is sure to."""
+        mean, variance = predicted
+        if not self.target.knee or variance is None:
+            return predicted
+        known = self.scaled(mean.new_full((len(mean), 1, 1), self.target.largest, dtype=float))
+        highest = torch.cat([known, support_y], 1).amax(1, keepdim=True)
+        return Predictive(mean.minimum(highest.maximum(mean - SURE * variance.sqrt())), variance)
 
     def unscaled(self, predicted: Predictive) -> Predictive:
         """From a log scale: the median, and the variance to first order."""

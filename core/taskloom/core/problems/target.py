@@ -36,6 +36,8 @@ class Target:
     """Around zero, the log scale gives way to a linear one within this distance."""
     floor: float = -math.inf
     """Predictions and their bounds stay above this."""
+    largest: float = math.inf
+    """Of the training targets."""
 
     @classmethod
     def fit(cls, y: Tensor, target_scale: TargetScale, *, scale: bool) -> Target:
@@ -48,7 +50,7 @@ class Target:
         centre, spread = (warped.mean(), warped.std() if np.ptp(warped) else 1) if scale else (0, 1)
         lowest = 0.0 if y.min() >= 0 else -math.inf
         floor = -math.inf if target_scale == "linear" else 0.0
-        return cls(float(centre), float(spread), lowest, knee, floor)
+        return cls(float(centre), float(spread), lowest, knee, floor, float(y.max()))
 
     def warped(self, y: Tensor) -> Tensor:
         return torch.asinh(y / self.knee) if self.knee else y

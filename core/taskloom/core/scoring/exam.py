@@ -50,4 +50,4 @@ class Exam:
         units = np.concatenate([d.units + at for d, at in zip(self.draws, firsts, strict=True)])
         clusters = [name for part in self.parts for name in part.clusters]
         held_out = by_cluster(scores, units, clusters)
-        return Evidence(problem.metric, held_out, self.parts[0].clusters_meet)
+        return Evidence(problem.metric, held_out, self.parts[0].clusters_meet, len(self.parts) > 1)

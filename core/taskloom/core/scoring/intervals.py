@@ -15,6 +15,8 @@ MOST_CLUSTERS = 100
 USUAL_SPREAD, USUAL_WEIGHT = 1.0, 2
 """Tasks' squared errors usually differ by about their mean. That counts as two more tasks."""
 UPPER_REACH = 1.5
+FOLD_DEPENDENCE = 2
+"""Each task is scored in one fold and teaches in the others, so it moves the mean twice."""
 SURE_EXAMPLES, SURE_WEIGHT = 10, 0.01
 """A class that is always right counts as this many right answers, and no more."""
 
@@ -42,6 +44,7 @@ class Evidence:
     held_out: Mapping[str, HeldOut]
     units_meet: bool = False
     """Whether the units are classes that shared episodes."""
+    across_folds: bool = False
 
     @property
     def mean(self) -> float:
@@ -71,7 +74,8 @@ class Evidence:
         """
         means, weights = self._columns()
         without = (weights @ means - weights * means) / (weights.sum() - weights)
-        return float(without.var() * (len(means) - 1)) * (4 if self.units_meet else 1)
+        dependence = 4 if self.units_meet else FOLD_DEPENDENCE if self.across_folds else 1
+        return float(without.var() * (len(means) - 1)) * dependence
 
     def minus(self, other: Evidence) -> Evidence:
         """Paired differences, for two methods that met the same episodes."""

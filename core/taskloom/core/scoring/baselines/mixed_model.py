@@ -37,9 +37,10 @@ def _fitted(known: KnownTasks, taught: Episodes, counts: Iterable[int]) -> dict[
     design, y = (each.cpu().numpy() for each in (_design(seen.x, basis), seen.y.double().ravel()))
     fitted: dict[int, Predictor] = {}
     for effects in sorted({min(count, design.shape[1]) for count in counts}):
+        # Outside the block below: the first use imports statsmodels, which turns its warnings on.
+        model = MixedLM(y, design, seen.unit, design[:, :effects])
         # It warns of variances that end at zero, and fails on exact fits; validation judges both.
         with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError, ValueError):
-            model = MixedLM(y, design, seen.unit, design[:, :effects])
             fit = model.fit(method="bfgs", maxiter=MOST_STEPS)
             parts = (fit.fe_params[:, None], np.asarray(fit.cov_re) / fit.scale)
             if all(np.isfinite(part).all() for part in parts):
