@@ -50,6 +50,7 @@ CASES = {
     "attention": (LINES, using("attention", "atu:function") | FORECAST | LOG),
     "r2d2": (LINES, using("r2d2", "atu:pointset", "cm") | POINTS),
     "maml": (LINES, using("maml", "meta_aug", "taml") | POINTS),
+    "stretch": (LINES, using("r2d2", "stretch") | POINTS),
     "auto on classes": (BLOBS, using("auto", "atu:transform") | CLASSES | FOLDS),
     "whitened_mean": (BLOBS, using("whitened_mean", "tu:transform") | CLASSES),
     "svm": (BLOBS, using("svm", "atu:residual", "cm") | CLASSES),
