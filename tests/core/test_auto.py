@@ -37,6 +37,7 @@ class Watched:
     run: Run
     trials: list[Trial]
     checkpoints: list[tuple[Progress, bytes]]
+    found: OutOfFold | None = None
 
 
 def watched(run):
@@ -47,7 +48,12 @@ def watched(run):
         seen.trials += trials
         return result_of(trials, spec)
 
+    def answering(*arguments):
+        seen.found = OutOfFold(*arguments)
+        return seen.found
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cross_validation, "OutOfFold", answering)
         patch.setattr(cross_validation, "result_of", scoring)
         patch.setattr(pace, "REPORT_SECONDS", 0)
         patch.setattr(helper, "CHECKPOINT_SECONDS", 0)
@@ -81,7 +87,7 @@ def test_the_result_lists_members_and_scores_every_task(usual):
     assert {"gp", "attention", "r2d2"} <= set(result.members)
     assert sum(member.weight for member in result.members.values()) == pytest.approx(1)
     for member in result.members.values():
-        assert member.weight > 0 and member.interval[0] < member.mean < member.interval[1]
+        assert member.interval[0] < member.mean < member.interval[1]
     assert result.mean < max(member.mean for member in result.members.values())
     assert result.mean < result.baselines["support_mean"].mean
     assert sorted(result.held_out) == DATASET.unit_names
@@ -93,8 +99,9 @@ def test_the_served_model_is_the_reported_blend_and_survives_storage(usual):
     model, question = outcome.model, (DATASET.x[:5], DATASET.y[:5], DATASET.x[5:14])
     kinds = np.array([member.network.learner.kind for member in model.members])
     assert model.info.learner == "auto"
-    for kind, member in outcome.result.members.items():
-        assert np.array(model.shares)[kinds == kind].sum() == pytest.approx(member.weight)
+    for name, member in outcome.result.members.items():
+        shares = np.array(model.shares)[kinds == name.removesuffix("_on_real_tasks")]
+        assert member.weight in (0, pytest.approx(shares.sum()))
     loaded = Model.load(model.to_bytes())
     np.testing.assert_equal(vars(loaded.predict(*question)), vars(model.predict(*question)))
 
@@ -119,13 +126,15 @@ def test_a_default_job_stores_an_up_sampler_that_works(usual):
 def test_no_task_is_scored_by_a_fit_or_a_baseline_that_saw_it(usual):
     held_out = folds_of(usual.run.spec, DATASET)[0].held_out
     changed = watched(brief_run(scrambled(DATASET, held_out)))
-    (own, other), (own_changed, other_changed) = usual.trials, changed.trials
+    own, own_changed = usual.trials[0], changed.trials[0]
     assert sorted(own.test.clusters) == sorted(held_out)
-    for before, after in zip(own.model.members, own_changed.model.members, strict=True):
+    for kind, (before, other) in usual.found.members.items():
+        after, other_changed = changed.found.members[kind]
         assert same(before.weights, after.weights)
         assert same(before.coding.state(), after.coding.state())
-    for before, after in zip(other.model.members, other_changed.model.members, strict=True):
-        assert not same(before.weights, after.weights)
+        assert not same(other.weights, other_changed.weights)
+    fits = {id(own[0]) for own in usual.found.members.values()}
+    assert {id(member) for member in own.model.members} <= fits
     questions = own.test.draw(5, Size(1, 5, 5), Random(0)).questions
     for name, baseline in own.baselines.items():
         assert baseline(questions).outputs.equal(own_changed.baselines[name](questions).outputs)
@@ -133,13 +142,30 @@ def test_no_task_is_scored_by_a_fit_or_a_baseline_that_saw_it(usual):
 
 def test_a_fold_s_shares_and_calibration_ignore_its_own_answers(usual):
     spec, models = usual.run.spec, [trial.model for trial in usual.trials]
-    kinds, folds = usual.run.outcome().result.members, folds_of(spec, DATASET)
-    members = {kind: [model.members[at] for model in models] for at, kind in enumerate(kinds)}
+    folds, own = folds_of(spec, DATASET), usual.found
     splits = Splits(spec, scrambled(DATASET, folds[0].held_out))
-    found = OutOfFold(members, [splits.among(fold.held_out, None) for fold in folds], spec)
-    assert found.shares(without=0) == models[0].shares
-    assert same(found.calibration(models[0].shares, without=0), models[0].calibration)
-    assert not same(found.calibration(models[1].shares, without=1), models[1].calibration)
+    held_out = [splits.among(fold.held_out, None) for fold in folds]
+    found = OutOfFold(own.members, held_out, spec, own.twins)
+    assert [share for share in found.shares(without=0) if share] == models[0].shares
+    assert same(found.calibration(own.shares(0), without=0), models[0].calibration)
+    assert not same(found.calibration(own.shares(1), without=1), models[1].calibration)
+
+
+def test_the_gain_from_generated_tasks_is_the_gap_between_twins_of_which_one_is_kept(usual):
+    result = usual.run.outcome().result
+    generated, real = result.members["r2d2"], result.members["r2d2_on_real_tasks"]
+    assert result.upsampling_gain.mean == pytest.approx(real.mean - generated.mean)
+    assert (generated.weight == 0) != (real.weight == 0)
+    assert any(note.startswith("Generated tasks") for note in result.notes)
+
+
+@pytest.mark.parametrize("twins", [("r2d2", "gp"), ("gp", "r2d2")])
+def test_the_worse_twin_gets_no_share(usual, twins):
+    """After 20 steps, the network is far behind the Gaussian process."""
+    members = {kind: usual.found.members[kind] for kind in ("gp", "r2d2")}
+    found = OutOfFold(members, usual.found.held_out, usual.run.spec, twins)
+    assert found.shares() == pytest.approx([1, 0])
+    assert (found.upsampling_gain().mean > 0) == (twins[0] == "gp")
 
 
 def test_nothing_stored_depends_on_a_given_test_side():

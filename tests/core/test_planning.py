@@ -75,7 +75,7 @@ def test_a_resolved_spec_is_complete_and_resolves_to_itself(dataset, sections):
 def test_only_data_gives_atu_with_an_upsampler_for_that_data():
     chosen = [resolved(dataset).augment for dataset in (lines(), blobs(), pictures())]
     assert [(each.kind, each.upsampler) for each in chosen] == [
-        ("atu", "function"),
+        ("atu", "process"),
         ("atu", "transform"),
         ("atu", "transform"),
     ]

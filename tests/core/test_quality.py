@@ -7,7 +7,7 @@ from taskloom.core.episodes.splits import Splits
 from taskloom.core.scoring.quality import assess, judge_for
 from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.randomness import Random
-from tests.core.samples import blobs, pictures, resolved
+from tests.core.samples import blobs, curves, pictures, resolved
 
 COUNT = 60
 SPLIT = {"train": 60, "validation": 60, "test": 60}
@@ -65,6 +65,15 @@ def test_fidelity_and_difficulty_catch_noise(bench):
     quality = bench.score(bench.with_values(lambda values: 3 * noise.normal(*values.shape)))
     assert quality.fidelity < 0.5
     assert quality.difficulty > 3
+
+
+def test_fidelity_catches_targets_that_pile_up_at_a_bound():
+    """Over several decades, zeros lie next to the small real values, so no distance finds them."""
+    bench = Bench(curves(lambda x, offset, rng: 10 ** (offset + x), tasks=180))
+    target = bench.problem.target
+    small, zero = target.scaled(torch.tensor([100.0, -1.0]))
+    piled = bench.with_values(lambda y: y.where(y > small, zero))
+    assert bench.score(piled).fidelity < 0.7 < 0.8 < bench.score(bench.fresh).fidelity
 
 
 def test_coverage_catches_collapse(bench):

@@ -16,7 +16,8 @@ from taskloom.spec.tasks import Examples, Task
 from tests.core.samples import blobs, lines, pictures, quick_run, resolved
 
 KINDS = {
-    "function": (lines(), {"warmup": 600}),
+    "process": (lines(), {}),
+    "function": (lines(), {"upsampler": "function", "warmup": 600}),
     "pointset": (lines(), {"upsampler": "pointset", "warmup": 20}),
     "table": (blobs(), {}),
     "images": (pictures(), {}),
@@ -48,9 +49,10 @@ def test_exactly_count_tasks_and_the_same_for_a_seed(fitted, kind, patch, count)
     )
 
 
+@pytest.mark.parametrize("kind", ["process", "function"])
 @pytest.mark.parametrize("with_patch", [True, False])
-def test_functions_come_in_the_users_units_and_support_agrees_with_query(fitted, with_patch):
-    upsampler, real = fitted["function"]
+def test_functions_come_in_the_users_units_and_support_agrees_with_query(fitted, kind, with_patch):
+    upsampler, real = fitted[kind]
     tasks = upsampler.upsample(real if with_patch else None, 200, 0, shots=40, queries=7)
     assert tasks.query_x.shape == (200, 7, 2)
     np.testing.assert_allclose(tasks.support_x.mean((0, 1)), [500, -3], rtol=0.02)
@@ -63,13 +65,13 @@ def test_functions_come_in_the_users_units_and_support_agrees_with_query(fitted,
     assert np.std(errors) < 0.15 * tasks.query_y.std()
 
 
-@pytest.mark.parametrize("kind", ["function", "table", "images"])
+@pytest.mark.parametrize("kind", ["process", "function", "table", "images"])
 def test_tasks_resemble_their_patch_and_stray_as_far_as_asked(fitted, kind):
     upsampler, real = fitted[kind]
 
     def look(tasks):
         """Each task's level, or each class's mean."""
-        if kind == "function":
+        if kind in ("process", "function"):
             return tasks.query_y.mean(1, keepdims=True)
         return tasks.query_x.reshape(len(tasks), 5, 5, -1).mean(2).reshape(len(tasks), -1)
 
@@ -89,7 +91,7 @@ def test_tasks_resemble_their_patch_and_stray_as_far_as_asked(fitted, kind):
 
 
 def test_a_patch_may_be_ragged_or_have_named_classes(fitted):
-    upsampler, real = fitted["function"]
+    upsampler, real = fitted["process"]
     short = Task(Examples(real[0].support.x[:2], real[0].support.y[:2]), Examples([], []))
     assert len(upsampler.upsample([short, real[1]], 9, 0)) == 9
     upsampler, real = fitted["table"]
@@ -107,6 +109,7 @@ def test_a_patch_may_be_ragged_or_have_named_classes(fitted):
         ("function", lambda t: replace(t, query_x=t.query_x * np.nan), {}, "tasks.query.x"),
         ("function", lambda t: replace(t, support_x=t.support_x[..., :1]), {}, "tasks.support.x"),
         ("function", lambda t: replace(t, query_y=t.query_y * 1e300), {}, "tasks"),
+        ("process", lambda t: replace(t, query_y=t.query_y * 1e300), {}, "tasks"),
         ("function", lambda t: t, {"stray": 3}, "stray"),
         ("pointset", lambda t: t, {"shots": 3}, "shots"),
         ("pointset", lambda t: None, {}, "tasks"),
@@ -140,7 +143,8 @@ def test_drawn_inputs_keep_correlations_and_one_hot_columns():
     torch.testing.assert_close(drawn.T.corrcoef(), x.T.corrcoef(), atol=0.08, rtol=0)
 
 
-def test_an_adversary_finds_what_your_own_learner_is_bad_at_and_leaves_it_alone():
+@pytest.mark.parametrize("settings", [{"upsampler": "function"}, {"loss_weight": 3}])
+def test_an_adversary_finds_what_your_own_learner_is_bad_at_and_leaves_it_alone(settings):
     guess = torch.tensor(900.0, requires_grad=True)
 
     def loss(tasks):
@@ -148,6 +152,7 @@ def test_an_adversary_finds_what_your_own_learner_is_bad_at_and_leaves_it_alone(
 
     def late_loss(kind):
         augment = {"kind": kind, "warmup": 200, "every": 1, "fraction": 0.8}
+        augment |= {key: settings[key] for key in settings if kind == "atu" or key == "upsampler"}
         adversary = Adversary(lines(), augment=augment)
         return np.mean([loss(adversary.sample(32, loss)).item() for _ in range(60)][30:])
 

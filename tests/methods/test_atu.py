@@ -11,6 +11,7 @@ from tests.methods.small import Small, gradients
 
 UPSAMPLERS = [
     ("regression", "pointset"),
+    ("regression", "process"),
     ("regression", "function"),
     ("table", "transform"),
     ("images", "transform"),

@@ -16,7 +16,7 @@ from taskloom.spec.errors import InputError
 from tests.methods.small import FITTING, Small, dataset_of, spec_of
 
 FIRST_ORDER = {"kind": "maml", "first_order": True}
-UPSAMPLERS = ["function", "pointset", "transform", "residual"]
+UPSAMPLERS = ["process", "function", "pointset", "transform", "residual"]
 EVERY_LEARNER = [*LEARNERS, FIRST_ORDER]
 WITHOUT_WEIGHTS = ["attention", *DIRECT_LEARNERS]
 EVERY_AUGMENTER = [

@@ -141,8 +141,7 @@ class Upsampler:
             order = random.permutations(count).numpy()
             arrays = ([getattr(piece, name) for piece in pieces] for name in TENSORS)
             tasks = Tasks(*(np.concatenate(parts)[order] for parts in arrays))
-        support_y, query_y = map(self._problem.bounded, (tasks.support_y, tasks.query_y))
-        return replace(tasks, support_y=support_y, query_y=query_y)
+        return tasks
 
     def as_generated(self, patch: Sequence[Task]) -> Sequence[Task]:
         """Real tasks in the form of generated ones, which is after the featuriser."""
@@ -183,11 +182,15 @@ class Upsampler:
         batch = self._generator.generate(self._weights, patch, count, size, stray, random)
         if not (batch.support.y.sum() + batch.query.y.sum() + batch.query.x.sum()).isfinite():
             raise InputError("its values are too far from the training data", "tasks")
-        if patch is None or self._problem.new_classes:
-            return to_user(batch, self._coding)
-        # Targets belong to the patch's own inputs, even those that training never saw.
-        scaling = self._coding.scaling.admitting(patch.pooled().x.flatten(0, 1))
-        return to_user(batch, replace(self._coding, scaling=scaling))
+        coding, patch_y = self._coding, None
+        if patch is not None and not self._problem.new_classes:
+            # A patch keeps its own values, even those that training never saw.
+            real = patch.pooled()
+            coding = replace(coding, scaling=coding.scaling.admitting(real.x.flatten(0, 1)))
+            patch_y = real.y
+        tasks = to_user(batch, coding)
+        sides = (self._problem.bounded(y, patch_y) for y in (tasks.support_y, tasks.query_y))
+        return replace(tasks, support_y=next(sides), query_y=next(sides))
 
     def _patches(
         self, patch: Sequence[Task] | None, shots: int | None, queries: int | None, random: Random

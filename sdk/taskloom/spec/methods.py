@@ -197,8 +197,8 @@ class NoAugment(Method):
 
 
 class Upsampling(Method):
-    upsampler: Literal["pointset", "residual", "function", "transform"] = "function"
-    """Default: `function` for regression, `transform` for classification."""
+    upsampler: Literal["pointset", "residual", "process", "function", "transform"] = "process"
+    """Default: `process` for regression, `transform` for classification."""
     fraction: float = Field(0.8, gt=0, le=1)
     """Share of training tasks that are generated. The default depends on the data."""
     stray: float = Field(1.0, ge=0, le=2)

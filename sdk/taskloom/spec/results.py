@@ -84,6 +84,9 @@ class Result(Report):
     """Ordinary methods, on the same episodes."""
     members: dict[str, MemberScore] = Field(default_factory=dict)
     """The learners that `auto` combined."""
+    upsampling_gain: Score | None = None
+    """From `auto`: how much better its network was with generated tasks than without, on the same
+    folds. It is the error saved or the accuracy gained, so it is negative where they did harm."""
     lead: Score | None = None
     """`mean` less that of the best baseline, with the interval that the verdict rests on."""
     validation: float | None = None

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator, Mapping
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +72,7 @@ class CrossValidation:
             kind: MemberScore(**dict(found.evidence(kind).score()), weight=share)
             for kind, share in zip(found.members, shares, strict=True)
         }
+        result.upsampling_gain = found.upsampling_gain()
         validation = self.splits.known.validation.clusters
         result.validation = found.blend_evidence().mean_of(
             validation if self.splits.dataset else []
@@ -141,7 +141,8 @@ class CrossValidation:
             kind: [self.crew.members[_name(kind, each, at)] for at in range(len(self.folds))]
             for kind, each in chosen.items()
         }
-        return OutOfFold(members, self.held_out, self.spec)
+        twins = next(((each.twin_of, kind) for kind, each in chosen.items() if each.twin_of), ())
+        return OutOfFold(members, self.held_out, self.spec, twins)
 
     def _served(self, found: OutOfFold, network: Member) -> list[list[Member]]:
         """For each candidate, one fit on everything, or else the networks of all the folds."""
@@ -157,8 +158,10 @@ class CrossValidation:
     def _model(self, fits: list[list[Member]], found: OutOfFold, without: int | None) -> Model:
         """A candidate's share is divided between its fits."""
         shares = found.shares(without)
-        divided = [share / len(own) for own, share in zip(fits, shares, strict=True) for _ in own]
-        members, calibration = [*chain(*fits)], found.calibration(shares, without)
+        kept = [(own, share) for own, share in zip(fits, shares, strict=True) if share]
+        members = [member for own, _ in kept for member in own]
+        divided = [share / len(own) for own, share in kept for _ in own]
+        calibration = found.calibration(shares, without)
         return Model(self.splits.featuriser, members, divided, calibration, self.spec.name)
 
 

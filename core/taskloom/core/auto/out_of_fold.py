@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -11,30 +11,39 @@ from taskloom.core.episodes.source import Episodes
 from taskloom.core.member import Member
 from taskloom.core.scoring.exam import Exam
 from taskloom.core.scoring.intervals import Evidence
+from taskloom.core.scoring.verdict import improvement
 from taskloom.core.tensors.predictive import Answers
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
 from taskloom.core.tensors.weights import Weights
 from taskloom.core.training.fit import CALIBRATION_EPISODES, CALIBRATION_QUERIES
 from taskloom.spec.experiment import Experiment
+from taskloom.spec.results import Score
+from taskloom.spec.tasks import Array
 
 type ByFold = dict[int, list[Answers]]
 """Each candidate's answers, by the number of the fold."""
 
 
 class OutOfFold:
-    """`members` has each candidate's fit for each fold, and `held_out` each fold's own tasks."""
+    """`members` has each candidate's fit for each fold, and `held_out` each fold's own tasks.
+
+    `twins` are a learner with generated tasks and the same without. A blend has the better one.
+    """
 
     def __init__(
         self,
         members: Mapping[str, Sequence[Member]],
         held_out: Sequence[Episodes],
         spec: Experiment,
+        twins: Sequence[str] = (),
     ) -> None:
+        self.twins = twins
         self.members, self.held_out, self.spec = members, held_out, spec
         self.exam = Exam.of(held_out, spec)
         self.problem = next(iter(members.values()))[0].coding.problem
         self._asked: dict[int | None, ByFold] = {}
+        self._blend_errors: dict[tuple[str, ...], list[Array]] = {}
 
     def evidence(self, kind: str) -> Evidence:
         place = list(self.members).index(kind)
@@ -46,16 +55,37 @@ class OutOfFold:
         return self.exam.evidence([self._blend(own, self.shares(at)) for at, own in folds])
 
     def shares(self, without: int | None = None) -> list[float]:
-        errors = [each for fold, each in enumerate(self._errors) if fold != without]
-        return [float(share) for share in best_shares(np.concatenate(errors), len(self.members))]
+        kinds = self._kept(without)
+        errors = [each for fold, each in enumerate(self._errors(kinds)) if fold != without]
+        found = dict(zip(kinds, best_shares(np.concatenate(errors), len(kinds)), strict=True))
+        return [float(found.get(kind, 0)) for kind in self.members]
+
+    def upsampling_gain(self) -> Score | None:
+        if not self.twins:
+            return None
+        generated, real = map(self.evidence, self.twins)
+        return improvement(generated, real)
 
     def calibration(self, shares: Sequence[float], without: int | None = None) -> Weights:
         return self.problem.calibrate(partial(self._ask, shares, without))
 
-    @cached_property
-    def _errors(self) -> list[np.ndarray]:
-        folds = zip(self._answers(None).values(), self.exam.draws, strict=True)
-        return [errors_by_unit(self.problem, own, draw.units) for own, draw in folds]
+    def _kept(self, without: int | None) -> tuple[str, ...]:
+        if not self.twins:
+            return tuple(self.members)
+        errors = [each for at, each in enumerate(self._errors(tuple(self.twins))) if at != without]
+        only_second, *_, only_first = np.concatenate(errors).mean(0)
+        worse = self.twins[int(only_first <= only_second)]
+        return tuple(kind for kind in self.members if kind != worse)
+
+    def _errors(self, kinds: tuple[str, ...]) -> list[Array]:
+        """For each fold, of every blend of these candidates."""
+        if kinds not in self._blend_errors:
+            places = [list(self.members).index(kind) for kind in kinds]
+            self._blend_errors[kinds] = [
+                errors_by_unit(self.problem, [own[at] for at in places], draw.units)
+                for own, draw in zip(self._answers(None).values(), self.exam.draws, strict=True)
+            ]
+        return self._blend_errors[kinds]
 
     def _ask(
         self, shares: Sequence[float], without: int | None, shots: int | None

@@ -45,13 +45,19 @@ class LearnerProbe(Probe):
         return self.learner.problem.loss(predicted.outputs, encoded.query.y)
 
 
-def hardness(spec: Atu, probe: Probe, tasks: TaskBatch) -> Tensor:
-    """The mean adversarial loss (ATU, eq. 4)."""
+def hardness(
+    spec: Atu, probe: Probe, tasks: TaskBatch, unavoidable: Tensor | None = None
+) -> Tensor:
+    """The mean adversarial loss (ATU, eq. 4), less the part that no learner could avoid."""
     loss, gradients = (
         probe.loss_and_gradients(tasks) if spec.similarity_weight else (probe.loss(tasks), None)
     )
-    mean = loss.mean()
-    total = spec.loss_weight * (mean / (mean.detach() + 1e-8) if spec.relative_loss else mean)
+
+    def weighted(losses: Tensor) -> Tensor:
+        mean = losses.mean()
+        return spec.loss_weight * (mean / (mean.detach() + 1e-8) if spec.relative_loss else mean)
+
+    total = weighted(loss) if unavoidable is None else weighted(loss) - weighted(unavoidable)
     if gradients is None:
         return total
     similarity = (gradients[0] * gradients[1]).sum(1)

@@ -22,6 +22,8 @@ class Candidate:
     spec: Experiment
     stops_early: bool
     """If so, it gives up some of a fold's known tasks for validation."""
+    twin_of: str | None = None
+    """The candidate that this one is, but for the generated tasks. Only one of the two is kept."""
 
 
 def network_spec(spec: Experiment, schema: Schema) -> Experiment:
@@ -39,4 +41,8 @@ def candidates(spec: Experiment, schema: Schema) -> dict[str, Candidate]:
         own = overlay(network | plain, defaults.BY_LEARNER.get((kind, schema.problem), {}))
         own["train"] |= {"steps": min(own["train"]["steps"], spec.train.steps), "compile": "never"}
         found[kind] = Candidate(Experiment.parse(own), stops_early=False)
-    return found | {network["learner"]["kind"]: Candidate(Experiment.parse(network), True)}
+    kind = network["learner"]["kind"]
+    if spec.augment.kind != "none":
+        twin = Experiment.parse(network | {"augment": {"kind": "none"}})
+        found[f"{kind}_on_real_tasks"] = Candidate(twin, stops_early=True, twin_of=kind)
+    return found | {kind: Candidate(Experiment.parse(network), stops_early=True)}

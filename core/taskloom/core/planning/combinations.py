@@ -11,7 +11,10 @@ from taskloom.spec.experiment import Experiment
 Conflict = tuple[str, str]
 LEARNERS: dict[str, type[methods.Learner]] = methods.by_kind(methods.LearnerSpec)
 BACKBONES: dict[str, type[methods.Backbone]] = methods.by_kind(methods.BackboneSpec)
-UPSAMPLERS = {"regression": ("function", "pointset"), "classification": ("transform", "residual")}
+UPSAMPLERS = {
+    "regression": ("process", "function", "pointset"),
+    "classification": ("transform", "residual"),
+}
 USE_GRADIENTS = "use maml, meta_sgd or anil"
 NEED_SECOND_ORDER = {
     "cm": "to first order the two fits differ by a constant",

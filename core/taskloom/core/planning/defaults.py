@@ -43,7 +43,7 @@ BY_LEARNER: dict[tuple[str, str], Partial] = {
     ("attention", "regression"): {"train": {"steps": 1000, "batch": 32}},
 }
 UPSAMPLING: dict[Form, Partial] = {
-    ("regression", "table"): {"upsampler": "function"},
+    ("regression", "table"): {"upsampler": "process"},
     ("classification", "table"): {"upsampler": "transform", "stray": 2.0},
     ("classification", "images"): {"upsampler": "transform", "fraction": 0.6, "every": 10},
 }
@@ -53,6 +53,7 @@ PAPER = {"fraction": 0.5, "relative_loss": False}
 UPSAMPLERS: dict[str, Partial] = {
     "pointset": PAPER | {"loss_weight": 0.05, "similarity_weight": 0.05},
     "residual": PAPER | {"loss_weight": 0.5, "similarity_weight": 0.5, "warmup": 100},
+    "process": {"fraction": 0.75, "every": 50, "warmup": 96, "stray": 2.0},
     "function": {"fraction": 0.6, "every": 50, "warmup": 1500, "stray": 2.0},
     "transform": {"warmup": 0},
 }

@@ -88,8 +88,8 @@ class Problem(ABC):
     def user_targets(self, y: Tensor) -> Tensor:
         """Scaled `[..., C]` as the values or class numbers `[...]` that users get."""
 
-    def bounded(self, y: Array) -> Array:
-        """Generated `user_targets`, within what the training data showed to be possible."""
+    def bounded(self, y: Array, patch_y: Tensor | None) -> Array:
+        """Generated `user_targets`, within what the training data or the patch show possible."""
         return y
 
     # The loss and the metrics

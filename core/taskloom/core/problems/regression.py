@@ -92,8 +92,11 @@ class Regression(Problem):
     def user_targets(self, y: Tensor) -> Tensor:
         return self.target.unscaled(y.squeeze(-1))
 
-    def bounded(self, y: Array) -> Array:
-        return np.asarray(np.maximum(y, self.target.lowest))
+    def bounded(self, y: Array, patch_y: Tensor | None) -> Array:
+        target = self.target
+        return (target if patch_y is None else target.admitting(target.unscaled(patch_y))).bounded(
+            y
+        )
 
     def loss(self, outputs: Tensor, y: Tensor) -> Tensor:
         return (outputs - y).square().mean((1, 2))

@@ -1,7 +1,7 @@
 """A numeric target between the user's units and a learner's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 lazy import torch
@@ -15,6 +15,11 @@ WIDE_QUANTILES = (0.01, 0.99)
 BELOW_SMALLEST = 100
 """How far the log scale reaches under a target that was never zero."""
 LARGEST_POWER = 200
+ROUNDING = 1e-5
+PILE, LEAST_PILE = 0.02, 5
+"""So large a share of the values, and so many, at their extreme show a bound."""
+SHARES = (1.0, 100.0)
+NEARLY = 0.9
 
 
 def spans_decades(y: Array) -> bool:
@@ -38,19 +43,48 @@ class Target:
     """Predictions and their bounds stay above this."""
     largest: float = math.inf
     """Of the training targets."""
+    highest: float = math.inf
+    """Generated targets stay under this."""
+    whole: bool = False
+    natural_knee: float = 0.0
+    """The `knee` that suits the values, whichever scale was asked for."""
 
     @classmethod
     def fit(cls, y: Tensor, target_scale: TargetScale, *, scale: bool) -> Target:
         """`auto` is linear, for a target that is known never to be negative."""
-        knee = 0.0
-        if target_scale == "log":
-            smallest = float(y[y > 0].min()) if y.max() > 0 else 1.0
-            knee = smallest / BELOW_SMALLEST if y.min() > 0 else smallest
-        warped = cls(knee=knee).warped(y).numpy()
-        centre, spread = (warped.mean(), warped.std() if np.ptp(warped) else 1) if scale else (0, 1)
-        lowest = 0.0 if y.min() >= 0 else -math.inf
-        floor = -math.inf if target_scale == "linear" else 0.0
-        return cls(float(centre), float(spread), lowest, knee, floor, float(y.max()))
+        values, is_log = y.numpy(), target_scale == "log"
+        highest = _highest(values)
+        smallest = float(y[y > 0].min()) if y.max() > 0 else 1.0
+        knee = smallest / BELOW_SMALLEST if y.min() > 0 else smallest
+        target = cls(
+            lowest=_lowest(values),
+            knee=knee if is_log else 0.0,
+            floor=-math.inf if target_scale == "linear" else 0.0,
+            largest=float(y.max()),
+            highest=highest,
+            whole=bool((values == values.round()).all()),
+            natural_knee=knee if is_log or (spans_decades(values) and math.isinf(highest)) else 0.0,
+        )
+        return target._standardising(y) if scale else target
+
+    def natural(self, y: Tensor) -> Target:
+        """The scale on which the training targets `y` are most like a Gaussian's."""
+        return replace(self, knee=self.natural_knee)._standardising(y)
+
+    def admitting(self, y: Tensor) -> Target:
+        """With no bound or rounding that would change `y`, which has been through float32."""
+        slack = ROUNDING * (self.spread * self.slope(y) + y.abs())
+        breaks = torch.stack([y + slack < self.lowest, y - slack > self.highest])
+        is_under, is_over = breaks.flatten(1).any(1).tolist()
+        return replace(
+            self,
+            lowest=-math.inf if is_under else self.lowest,
+            highest=math.inf if is_over else self.highest,
+            whole=self.whole and bool(((y - y.round()).abs() <= slack).all()),
+        )
+
+    def bounded(self, y: Array) -> Array:
+        return np.asarray(np.clip(y.round() if self.whole else y, self.lowest, self.highest))
 
     def warped(self, y: Tensor) -> Tensor:
         return torch.asinh(y / self.knee) if self.knee else y
@@ -69,3 +103,28 @@ class Target:
 
     def unscaled(self, scaled: Tensor) -> Tensor:
         return self.unwarped(scaled.double() * self.spread + self.centre)
+
+    def _standardising(self, y: Tensor) -> Target:
+        warped = self.warped(y).cpu().numpy()
+        spread = float(warped.std()) if np.ptp(warped) else 1.0
+        return replace(self, centre=float(warped.mean()), spread=spread)
+
+
+def _lowest(y: Array) -> float:
+    if _is_piled(y, least := float(y.min())):
+        return least
+    if least > 0:
+        return 1.0 if (y == y.round()).all() else least / BELOW_SMALLEST
+    return 0.0 if least == 0 else -math.inf
+
+
+def _highest(y: Array) -> float:
+    """Values from near 0 to nearly 1, or nearly 100, are taken for shares."""
+    if _is_piled(y, most := float(y.max())):
+        return most
+    is_wide = 0 <= y.min() < most / 2
+    return next((top for top in SHARES if is_wide and NEARLY * top <= most <= top), math.inf)
+
+
+def _is_piled(y: Array, extreme: float) -> bool:
+    return bool(max(LEAST_PILE, PILE * y.size) <= (y == extreme).sum() < y.size)

@@ -6,6 +6,7 @@ import numpy as np
 
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.episodes.splits import Splits
+from taskloom.core.scoring.verdict import on_generated_tasks
 from taskloom.spec.results import Result
 
 NAMES_SHOWN = 10
@@ -31,6 +32,8 @@ def notes_on(splits: Splits, dataset: Dataset | None, result: Result) -> Iterato
         yield f"The score is from {folds} folds. The model then learned from all {units}."
         if (ways := spec.evaluate.ways or 1) < known.shape.size.ways:
             yield f"Scored episodes are {ways}-way."
+    if result.upsampling_gain:
+        yield on_generated_tasks(result.metric, result.upsampling_gain)
     if spec.data.target_scale == "log":
         yield "The target is modelled on a log scale. Scores and answers are in your units."
     if spec.augment.kind == "atu" and spec.learner and not spec.learner.takes_steps:

@@ -67,6 +67,7 @@ def assess(
         fidelity=min(
             _within_usual(new_gap, real_gap),
             _within_usual(_nearest(new_points, seen_points), _nearest(real_points, seen_points)),
+            1 - max(0.0, _piled(generated, problem) - _piled(training, problem)),
         ),
         agreement=min(1.0, (max(0.0, skill) + FLOOR) / (max(0.0, real_skill) + FLOOR)),
         novelty=min(1.0, float(new_gap.median() / real_gap.median().clamp_min(1e-9))),
@@ -92,6 +93,12 @@ def _points(batch: TaskBatch, problem: Problem) -> Tensor:
     points = points.flatten(0, 1)
     picks = torch.randperm(len(points), generator=torch.Generator().manual_seed(0))
     return points[picks[:MOST_POINTS]]
+
+
+def _piled(batch: TaskBatch, problem: Problem) -> float:
+    """The share of the targets that users would get at the lowest or the highest value of all."""
+    y = problem.bounded(problem.user_targets(batch.pooled().y).cpu().numpy(), None)
+    return float(((y == y.min()) | (y == y.max())).mean())
 
 
 def _distances(first: Tensor, second: Tensor) -> Tensor:

@@ -15,6 +15,11 @@ def gain(metric: Metric, difference: float) -> float:
     return difference if metric == "accuracy" else -difference
 
 
+def improvement(new: Evidence, old: Evidence) -> Score:
+    """Their paired difference, with the sign that makes an improvement positive."""
+    return (new.minus(old) if gain(new.metric, 1) > 0 else old.minus(new)).difference()
+
+
 def side_of(metric: Metric, difference: Score) -> int:
     """1 if its whole interval is an improvement, -1 if all of it is a loss, and else 0."""
     if difference.ci95 is None or abs(difference.mean) <= difference.ci95:
@@ -44,3 +49,14 @@ def verdict(model: Evidence, baselines: Mapping[str, Evidence]) -> str:
         0: f"The test cannot tell the {own} from the best baseline, {rival}.",
         -1: f"A baseline wins: {rival} is ahead of the {own}.",
     }[side_of(metric, model.minus(baselines[best]).difference())]
+
+
+def on_generated_tasks(metric: Metric, improved: Score) -> str:
+    """`improved` is from `improvement`."""
+    score = "accuracy" if metric == "accuracy" else "MSE"
+    moved = "raised" if gain(metric, improved.mean) > 0 else "lowered"
+    is_clear = side_of(metric, improved) != 0
+    return (
+        f"Generated tasks {moved} the network's {score} by {shown(metric, abs(improved.mean))}, "
+        f"which is {'more than' if is_clear else 'within'} the noise."
+    )

@@ -41,9 +41,10 @@ class Upsampling(Augmenter[methods.Upsampling]):
         count = int(self.spec.fraction * len(batch) + random.numpy.random())
         if count == 0:
             return batch
+        patch = batch[:count][: self.generator.most_parents]
         with torch.no_grad():
             generated = self.generator.generate(
-                self.optimizer.weights, batch[:count], count, batch.size, self.spec.stray, random
+                self.optimizer.weights, patch, count, batch.size, self.spec.stray, random
             )
         return TaskBatch.join([generated, batch[count:]])[random.permutations(len(batch))]
 
@@ -55,7 +56,7 @@ class Upsampling(Augmenter[methods.Upsampling]):
         tasks, mismatch = self.generator.propose(weights, self.setting.train, random)
         if probe is None or not isinstance(self.spec, methods.Atu):
             return mismatch
-        return mismatch - hardness(self.spec, probe, tasks)
+        return mismatch - hardness(self.spec, probe, tasks, self.generator.unavoidable_loss(tasks))
 
     def state(self) -> Sections:
         return {

@@ -22,6 +22,8 @@ class TaskGenerator(ABC):
     learns_from_emd = True
     """Whether the EMD term alone has anything to teach `weights`."""
     lr = 1e-3
+    most_parents: int | None = None
+    """In training, the real tasks that one call starts from."""
 
     def __init__(self, spec: Upsampling, shape: TaskShape) -> None:
         self.spec, self.shape = spec, shape
@@ -30,6 +32,10 @@ class TaskGenerator(ABC):
     def fit(self, train: Episodes, validation: Episodes, random: Random) -> Iterator[int]:
         """Fill `fitted`, yielding the steps done."""
         return iter(())
+
+    def unavoidable_loss(self, tasks: TaskBatch) -> Tensor | None:
+        """`[T]`: the query loss of a learner that knew this generator, if that can be told."""
+        return None
 
     @abstractmethod
     def initial(self, random: Random) -> Weights: ...

@@ -20,6 +20,8 @@ export const regularizers = choices(schema.properties.regularizers);
 
 /** A kind's name, or its initials where the name is long. */
 export function shortName(kind) {
+  const twin = kind.match(/^(.+)_on_real_tasks$/);
+  if (twin) return `${shortName(twin[1])}, on real tasks alone`;
   const { name = kind } =
     [...learners, ...augmenters, ...regularizers].find((m) => m.kind === kind) ?? {};
   return name.includes(" ") ? kind.toUpperCase() : name;

@@ -1,33 +1,46 @@
 """A multi-level Gaussian process: a shared mean, and a kernel learned from the known tasks."""
 
 import torch
+from torch import Tensor
 
 from taskloom.core.episodes.known import KnownTasks
+from taskloom.core.episodes.source import WholeUnits
 from taskloom.core.methods.direct.direct import DirectLearner
 from taskloom.core.methods.direct.gp.new_task import NewTask, Posterior, learn_prior
 from taskloom.core.methods.direct.gp.padded import Padded
-from taskloom.core.methods.direct.gp.population import Population, learn_kernels, outlook
+from taskloom.core.methods.direct.gp.population import POINTS, Population, learn_kernels, outlook
 from taskloom.core.methods.direct.gp.projection import projected, projection
 from taskloom.core.tensors.batch import VALUES_AT_ONCE
 from taskloom.core.tensors.predictive import Predictive, Questions
+from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec import methods
 
 MOST_TASKS, MOST_ROWS = 128, 128
+STEPS = 96
+"""Of the two searches together."""
 MOST_SUPPORT = 2000
 """The cost grows with the cube of the support."""
+
+
+def fit_process(
+    seen: WholeUnits, places: Tensor, random: Random, points: int = POINTS, steps: int = STEPS
+) -> Weights:
+    """The result holds up to `points` of the inputs `places[N, D]`."""
+    axes = projection(seen)
+    tasks = Padded.of(seen, projected(axes, seen.x))
+    kernels = learn_kernels(tasks, steps // 2, random)
+    population = Population.spanning(kernels, tasks, projected(axes, places), points)
+    unseen = population.as_if_unseen(random.tensor(seen.group))
+    prior = learn_prior(unseen, tasks, kernels["noise"], steps // 2, random)
+    return axes | population.summary() | prior
 
 
 class Gp(DirectLearner[methods.Gp]):
     def learn(self, known: KnownTasks) -> Weights:
         random = known.random("gp")
         seen = known.train.whole(MOST_TASKS, MOST_ROWS, random)
-        axes = projection(seen)
-        tasks = Padded.of(seen, projected(axes, seen.x))
-        population = Population.spanning(learn_kernels(tasks, random), tasks)
-        unseen = population.as_if_unseen(random.tensor(seen.group))
-        prior = learn_prior(unseen, tasks, population.kernels["noise"], random)
-        return axes | population.summary() | prior
+        return fit_process(seen, seen.x, random)
 
     def predict(self, weights: Weights, questions: Questions) -> Predictive:
         stride = max(1, -(-questions.support.shape[1] // MOST_SUPPORT))

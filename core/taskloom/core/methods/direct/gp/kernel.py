@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from taskloom.core.tensors.optimizer import Layout
+from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 
 LARGEST_LOG = 12.0
@@ -43,6 +45,22 @@ class Kernel:
 
     def diagonal(self, x: Tensor) -> Tensor:
         return self.constant + x.square() @ self._weighted_slopes + self.curved
+
+    def waves(self, x: Tensor, others: Tensor, count: int, random: Random) -> Tensor:
+        """`[N, F]` random features, whose products are on average the kernel (Rahimi and Recht).
+
+        Squared distances between the rows of `others[N, E]` count as `apart` does.
+        """
+        u = torch.cat([x * self.closeness, others / math.sqrt(5)], 1).float()
+        # A Matern kernel's frequencies follow a Student-t law. The rough one's scale is sqrt(5).
+        freedom = np.resize([5, 5, 5, 1], count)
+        spread = random.tensor(np.sqrt(5 / random.numpy.chisquare(freedom)).astype(np.float32))
+        frequencies = random.normal(u.shape[1], count) * spread
+        phases = random.uniform(count, high=2 * math.pi)
+        sizes = torch.where(random.tensor(freedom == 5), self.smooth / 0.75, self.rough / 0.25)
+        curved = torch.addmm(phases, u, frequencies).cos_() * (2 * sizes / count).sqrt().float()
+        straight = [self.constant.sqrt().expand(len(x), 1), x * self._weighted_slopes.sqrt()]
+        return torch.cat([torch.cat(straight, 1).float(), curved], 1)
 
     def penalty(self) -> Tensor:
         """Less the log prior: an input's scale is near the others', and all else is vague."""

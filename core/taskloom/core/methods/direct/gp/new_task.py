@@ -25,7 +25,6 @@ from taskloom.core.tensors.predictive import Predictive
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 
-STEPS = 50
 LESSONS = ((144, 9, 1.5), (24, 32, 0.5))
 """So many subsets of so many rows, and their weight. Small ones are most like a few-shot task."""
 CLUES = 4
@@ -104,6 +103,11 @@ class NewTask:
         apart = squared_distances(a.basis, b.basis, shared) * self.contrast
         return shared + a.size[..., None] * self.kernel(a.x, b.x, apart) * b.size[..., None, :]
 
+    def own_waves(self, rows: Rows, count: int, random: Random) -> Tensor:
+        """`[N, F]`: weighted by standard normal numbers, they sum to a task's own function."""
+        waves = self.kernel.waves(rows.x, rows.basis * self.contrast.sqrt(), count, random)
+        return waves * rows.size[:, None].float()
+
     def variance(self, rows: Rows) -> Tensor:
         return rows.basis.square().sum(-1) + rows.size.square() * self.kernel.diagonal(rows.x)
 
@@ -138,7 +142,9 @@ class Posterior:
         return Predictive(mean, within + (means - mean).square() @ shares)
 
 
-def learn_prior(unseen: Outlook, tasks: Padded, noise: Tensor, random: Random) -> Weights:
+def learn_prior(
+    unseen: Outlook, tasks: Padded, noise: Tensor, steps: int, random: Random
+) -> Weights:
     """By the likelihood of each known task, given what the others say of it in `unseen`."""
     sizes = unseen.departures[tasks.used].square().mean(0)
     typical = sizes.mean().clamp_min(JITTER)
@@ -157,4 +163,4 @@ def learn_prior(unseen: Outlook, tasks: Padded, noise: Tensor, random: Random) -
             total = total - weight * evidence.logsumexp(1).sum()
         return total
 
-    return minimised(loss, start, STEPS) | fixed
+    return minimised(loss, start, steps) | fixed

@@ -24,7 +24,6 @@ from taskloom.core.tensors.batch import VALUES_AT_ONCE
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 
-STEPS = 45
 SEARCH_TASKS, SEARCH_ROWS, SEARCH_POINTS = 64, 32, 96
 """The kernels' settings are searched for on a sample."""
 POINTS = 320
@@ -74,7 +73,7 @@ def spread_out(x: Tensor, count: int) -> Tensor:
     return torch.tensor(chosen, device=x.device)
 
 
-def learn_kernels(tasks: Padded, random: Random) -> Weights:
+def learn_kernels(tasks: Padded, steps: int, random: Random) -> Weights:
     """By the likelihood of all the tasks together."""
     tasks = tasks.at(tasks.subsets(min(SEARCH_TASKS, len(tasks)), SEARCH_ROWS, random))
     inputs, rows = tasks.x.shape[2], tasks.x[tasks.used]
@@ -85,7 +84,7 @@ def learn_kernels(tasks: Padded, random: Random) -> Weights:
         penalty = Kernel(weights, "shared").penalty() + Kernel(weights, "own").penalty()
         return Population(weights, tasks, points).surprise() + penalty
 
-    return minimised(loss, start | {"noise": rows.new_tensor(-3.0)}, STEPS)
+    return minimised(loss, start | {"noise": rows.new_tensor(-3.0)}, steps)
 
 
 class Population:
@@ -106,12 +105,11 @@ class Population:
         self._pull = design.T @ self._y.flatten(0, 1)
 
     @classmethod
-    def spanning(cls, kernels: Weights, tasks: Padded) -> Population:
-        """With inducing points that are spread along the inputs that matter."""
+    def spanning(cls, kernels: Weights, tasks: Padded, rows: Tensor, count: int) -> Population:
+        """With `count` of `rows` as inducing points, spread along the inputs that matter."""
         both = Kernel(kernels, "shared"), Kernel(kernels, "own")
         matter = torch.hypot(*(each.closeness * each.curved.sqrt() for each in both))
-        rows = tasks.x[tasks.used]
-        chosen = spread_out(rows * (matter / matter.max() + 0.01), POINTS)
+        chosen = spread_out(rows * (matter / matter.max() + 0.01), count)
         return cls(kernels, tasks, rows[chosen])
 
     def as_if_unseen(self, groups: Tensor) -> Outlook:
