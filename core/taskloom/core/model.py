@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from taskloom.core.data.cells import encode_inputs
+from taskloom.core.data.cells import encode_inputs, encode_targets
 from taskloom.core.features import Featuriser, featuriser_for
 from taskloom.core.member import Member
 from taskloom.core.tensors import files
@@ -84,6 +84,10 @@ class Model:
         support = self._inputs(support_x, "support.x") if len(support_x) else queries[:0]
         if len(support_y) != len(support):
             raise InputError(f"it has {len(support_y)} values for {len(support)} rows", "support.y")
+        with blaming("support.y"):
+            support_y, is_missing = encode_targets(support_y, self.info.example)
+        if is_missing.any():
+            support, support_y = support[~is_missing], support_y[~is_missing]
         y, classes = self.problem.read_targets(support_y, "support.y")
         predicted = self.predictive(Questions.of_one_task(support, y, queries))
         if not all(each is None or each.isfinite().all() for each in predicted):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from taskloom.cli.options import AsJson, Encoding, Url, connect, require
+from taskloom.cli.options import AsJson, ClassLevel, Encoding, Sheet, Url, connect, require
 lazy from taskloom import sdk
 lazy from taskloom.cli import spreadsheets, task_files
 lazy from taskloom.cli.terminal import note
@@ -66,6 +66,8 @@ def predict(
     ] = None,
     level: Annotated[float, typer.Option(help="Share of true values an interval holds.")] = 0.9,
     encoding: Encoding = None,
+    sheet: Sheet = None,
+    class_level: ClassLevel = None,
     as_json: AsJson = False,
     out: Annotated[Path | None, typer.Option(help="A file to write in place of stdout.")] = None,
     url: Url = None,
@@ -78,8 +80,9 @@ def predict(
     else:
         predictor = connect(url).models.get(model)
     schema = predictor.info.example
-    known = read_rows(support, schema, labelled=True, target=target, encoding=encoding)
-    wanted = read_rows(examples, schema, encoding=encoding)
+    stated = {"target": target, "encoding": encoding, "sheet": sheet, "class_level": class_level}
+    known = read_rows(support, schema, labelled=True, **stated)
+    wanted = read_rows(examples, schema, labelled=False, **stated)
     for file, rows in ((support, known), (examples, wanted)):
         for warning in rows.warnings:
             note(f"warning: {file.name}: {warning}")

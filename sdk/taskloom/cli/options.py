@@ -20,8 +20,10 @@ OutFolder = Annotated[
     Path | None, typer.Option(file_okay=False, help="A folder for the result, files and plots.")
 ]
 Encoding = Annotated[
-    str | None, typer.Option(help="Of a CSV file that is not UTF-8, such as windows-1252.")
+    str | None, typer.Option(help="Of a CSV file or a zip's names, such as windows-1252.")
 ]
+Sheet = Annotated[str | None, typer.Option(help="Of a workbook.")]
+ClassLevel = Annotated[int | None, typer.Option(help="The folder level of the classes, from 1.")]
 EXTRAS = {"core": ("polars", "torch"), "server": ("celery", "fastapi", "torch")}
 
 

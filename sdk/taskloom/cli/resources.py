@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from taskloom.cli.options import AsJson, Encoding, Url, connect
+from taskloom.cli.options import AsJson, ClassLevel, Encoding, Sheet, Url, connect
 lazy from taskloom.cli import reports
 lazy from taskloom.cli.reports import overview
 lazy from taskloom.cli.terminal import note, table
@@ -122,13 +122,23 @@ def download(
 
 def upload(
     file: Path,
-    task: Column = None,
+    task: Columns = None,
     target: Column = None,
     label: Column = None,
     group: Column = None,
     domain: Column = None,
     features: Columns = None,
     ignore: Columns = None,
+    wide: Annotated[bool, typer.Option(help="Each column but the features is a task.")] = False,
+    types: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=TYPE", help="number, log, category, date or duration."),
+    ] = None,
+    missing: Annotated[list[str] | None, typer.Option(help="A cell that has no value.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark.")] = None,
+    day_first: Annotated[bool | None, typer.Option("--day-first/--month-first")] = None,
+    sheet: Sheet = None,
+    class_level: ClassLevel = None,
     image_size: Annotated[int | None, typer.Option(help="Pixels a side.")] = None,
     encoding: Encoding = None,
     as_json: AsJson = False,
@@ -141,7 +151,12 @@ def upload(
 
     columns = {"task": task, "target": target, "label": label, "group": group, "domain": domain}
     inputs = {"features": features or None, "ignore": ignore or [], "image_size": image_size}
-    reports.show(connect(url).upload(file, **columns, **inputs, encoding=encoding), as_json)
+    if not all("=" in each for each in types or ()):
+        raise InputError("give each as COLUMN=TYPE, such as dose=log", "--types")
+    stated = dict(each.rsplit("=", 1) for each in types or ())
+    cells = {"types": stated, "missing": missing or [], "decimal": decimal, "day_first": day_first}
+    layout = {"wide": wide, "sheet": sheet, "class_level": class_level, "encoding": encoding}
+    reports.show(connect(url).upload(file, **columns, **inputs, **cells, **layout), as_json)
 
 
 def _group(name: str, summary: str, *commands: Any) -> typer.Typer:

@@ -40,7 +40,7 @@ def encode(tasks: Tasks, schema: Schema, fields: Mapping[str, object], suffix: s
 
 
 def _has_names(schema: Schema) -> bool:
-    """Of categories or dates. Plain numbers do without the `core` extra."""
-    if has_names := any(column.kind != "number" for column in schema.columns):
+    """Of categories or dates, or pixels to rescale. Plain numbers do without the `core` extra."""
+    if has_names := not schema.is_plain:
         require("core")
     return has_names

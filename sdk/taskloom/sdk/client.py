@@ -77,6 +77,8 @@ class Client:
     def upload(self, path: File, **roles: Any) -> Dataset:
         """Stream a table, a zip of class folders or a tasks file; `roles` are those of `Roles`."""
         form = Roles.parse(roles).model_dump(exclude_defaults=True)
+        if "types" in form:
+            form["types"] = json.dumps(form["types"])
         try:
             file = Path(path).expanduser().open("rb")
         except IsADirectoryError:

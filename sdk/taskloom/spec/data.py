@@ -1,26 +1,31 @@
 """Where examples come from, what each column means, and what an upload turned out to hold."""
 
+import json
 import math
-from typing import Annotated, Literal, Self
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from taskloom.spec.base import Strict
 
 ProblemName = Literal["regression", "classification"]
 TargetScale = Literal["auto", "linear", "log"]
+ColumnType = Literal["number", "log", "category", "date", "duration"]
+DecimalMark = Literal[".", ","]
 # YAML reads `split: {test: [1, 2]}` as numbers, but names are text.
 Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
+Cell = Annotated[str, BeforeValidator(lambda c: str(c) if type(c) in (int, float) else c)]
 Share = Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, le=1)] | list[Name]
 
 
 class Roles(Strict):
     """How to read a file."""
 
-    task: str | None = None
-    """Regression: the column that names each row's task."""
+    task: str | list[str] | None = None
+    """Regression: the column that names each row's task, or several that together do."""
     target: str | None = None
-    """Regression: the column to predict."""
+    """Regression: the column to predict. With `wide`, a name for what the cells hold."""
     label: str | None = None
     """Classification table: the column that names each row's class."""
     group: str | None = None
@@ -30,11 +35,38 @@ class Roles(Strict):
     features: list[str] | None = None
     """The input columns. Default: every column without another role."""
     ignore: list[str] = Field(default_factory=list)
-    """Columns to leave out."""
+    """Columns, or folders of a zip, to leave out."""
+    wide: bool = False
+    """`features` are the inputs, and each other column is a task."""
+    types: dict[Name, ColumnType] = Field(default_factory=dict)
+    """`number`, `log`, `category`, `date` or `duration` by column. JSON in a form or a query."""
+    missing: list[Cell] = Field(default_factory=list)
+    """More ways to spell a missing cell, such as `BLQ` or `-1`."""
+    decimal: DecimalMark | None = None
+    """The decimal mark, for a table whose numbers leave it open."""
+    day_first: bool | None = None
+    """Whether `01/02/2024` is in February, for a table whose dates leave it open."""
+    sheet: Name | None = None
+    """Of a workbook. Default: the one that has the columns which the roles name."""
+    class_level: int | None = Field(None, ge=1)
+    """Which folder level of a zip names the class, from 1 at the top."""
     image_size: int | None = Field(None, ge=16, le=224)
     """Images are resized to this many pixels a side. Default: 32, or 112 for `pretrained`."""
     encoding: str | None = Field(None, max_length=40)
-    """Of a CSV file, such as `windows-1252`. Default: UTF-8, or what a byte-order mark says."""
+    """Of a CSV file or of the names in a zip, such as `windows-1252`. Default: UTF-8."""
+
+    @field_validator("task")
+    @classmethod
+    def _one_column_is_text(cls, task: str | list[str] | None) -> str | list[str] | None:
+        """A form gives every `task` as a list, and equal roles must find one stored reading."""
+        return next(iter(task), None) if isinstance(task, list) and len(task) < 2 else task
+
+    @field_validator("types", mode="before")
+    @classmethod
+    def _may_be_json(cls, types: Any) -> Any:
+        with suppress(TypeError, ValueError, RecursionError):
+            return json.loads(types)
+        return types
 
 
 class Split(Strict):
@@ -90,13 +122,52 @@ class Data(Source):
     """Follows `seed` unless it gives names. If it is left out, `auto` keeps no test tasks back."""
 
 
+class Notation(BaseModel):
+    """How the upload wrote a column, so that later rows are read in the same way."""
+
+    missing: list[str] = Field(default_factory=list)
+    """More ways to spell a missing cell."""
+    codes_beyond: tuple[float, float] | None = None
+    """Below the first or above the second, `-999`, `9999` and their like are missing."""
+    unit: str | None = None
+    """What a bare number is in. Null: not known, so `%`, currencies and clock times pass."""
+    colon: Literal["h:mm", "m:ss", "ratio"] = "h:mm"
+    """What `1:20` is."""
+    decimal: DecimalMark = "."
+    day_first: bool | None = None
+    is_stated: bool = False
+    """Whether `types` gave the column's type."""
+
+
 class Column(BaseModel):
-    """One input of a table. As a number, a category is its index and a date is days since 1970."""
+    """One column of a table. As a number, a date is days since 1970 and a category has a code."""
 
     name: str
     kind: Literal["number", "category", "date"] = "number"
     categories: list[str] = Field(default_factory=list)
     missing: int = 0
+    scale: Literal["auto", "linear", "log", "robust"] = "auto"
+    """`robust` draws far values in. `auto` is a log scale for skewed numbers, and else linear."""
+    notation: Notation | None = None
+    """Null for arrays, and for what version 0.1.0 stored."""
+
+    @property
+    def codes(self) -> list[float]:
+        """Each category's index, or its own number if all are numbers."""
+        with suppress(ValueError):
+            own = [float(name) for name in self.categories]
+            if len(set(filter(math.isfinite, own))) == len(own):
+                return own
+        return list(range(len(self.categories)))
+
+
+class Tones(BaseModel):
+    """How a data set's images become 8-bit pixels."""
+
+    scale: tuple[float, float] | None = None
+    """Black and white in 16-bit and floating-point images. Null if the set had none."""
+    background: int = 255
+    """The grey behind transparent pixels."""
 
 
 class Schema(BaseModel):
@@ -108,6 +179,16 @@ class Schema(BaseModel):
     columns: list[Column] = Field(default_factory=list)
     """One for each input of a table."""
     target: str | None = None
+    target_column: Column | None = None
+    """How a table's target or label is read."""
+    tones: Tones | None = None
+    """Of a zip of images. Null for arrays, and for what version 0.1.0 stored."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether arrays of examples hold just what the user would write."""
+        is_rescaled = self.tones and self.tones.scale
+        return not is_rescaled and all(column.kind == "number" for column in self.columns)
 
     @property
     def is_image(self) -> bool:

@@ -43,8 +43,7 @@ def respond(
 ) -> Response:
     if media_type == SAFETENSORS:
         return Response(wire.to_safetensors(tasks, fields), media_type=SAFETENSORS)
-    plain = all(column.kind == "number" for column in schema.columns)
-    write_x = None if plain else partial(decode_inputs, schema=schema)
+    write_x = None if schema.is_plain else partial(decode_inputs, schema=schema)
     return Response(wire.to_json(tasks, fields, write_x), media_type=JSON)
 
 

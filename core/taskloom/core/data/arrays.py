@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 
 from taskloom.core.data.cells import as_pixels, encode_inputs
-from taskloom.core.data.columns import as_names
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.data.findings import Findings
 from taskloom.core.data.limits import Limits
-from taskloom.core.data.names import index_names
+from taskloom.core.data.names import as_names, index_names
 from taskloom.spec import wire
 from taskloom.spec.data import Column, ProblemName, Schema
 from taskloom.spec.errors import InputError, blaming

@@ -1,27 +1,30 @@
 """Examples as users give them, to and from the form of `Dataset.x`.
 
-In an array, a category is its index, a date is days since 1970 and a missing value is NaN.
+In an array, a category is its code, a date is days since 1970 and a missing value is NaN.
 """
 
+import re
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
 import polars as pl
 from PIL import Image
 
-from taskloom.core.data.columns import LARGEST, ColumnReader, as_names, without_missing
+from taskloom.core.data.columns import LARGEST, ColumnReader
 from taskloom.core.data.dates import MICROSECONDS_A_DAY
 from taskloom.core.data.findings import Findings, listed, quoted
-from taskloom.core.data.images import resized, with_channels
-from taskloom.core.data.names import Lookup
+from taskloom.core.data.images import Decoder, with_channels
+from taskloom.core.data.names import Lookup, folded
+from taskloom.core.data.outliers import is_code
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
 NUMERIC = "fiub"
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # The years 1 and 9999.
+PART = re.compile(r"(.+)\[(\d+)\]")
 
 
 def encode_inputs(rows: Any, schema: Schema) -> Array:
@@ -31,32 +34,55 @@ def encode_inputs(rows: Any, schema: Schema) -> Array:
     if not len(rows):
         return np.empty((0, *schema.shape), np.uint8 if schema.is_image else np.float64)
     if schema.is_image:
-        return _encode_images(rows, schema.shape)
-    if (x := _as_numbers(rows, schema)) is None:
-        reader = ColumnReader(np.arange(1, len(rows) + 1), Findings(), field=None)
-        columns = _columns(schema)
-        by_column = zip(columns, zip(*_by_position(rows, columns), strict=True), strict=True)
-        x = np.column_stack([_encode_cells(cells, column, reader) for column, cells in by_column])
+        return _encode_images(rows, schema)
+    columns = schema.columns or [Column(name=f"x{at + 1}") for at in range(schema.shape[0])]
+    if (x := _as_numbers(rows, columns)) is None:
+        cells = zip(*_by_position(rows, columns, whole_names(schema)), strict=True)
+        x = np.column_stack(list(map(_encode_cells, cells, columns, strict=True)))
     if (huge := np.abs(x) > LARGEST).any():
         row, place = np.argwhere(huge)[0].tolist()
-        name = quoted(_columns(schema)[place].name)
+        name = quoted(columns[place].name)
         raise InputError(f"row {row + 1}, column {name}: {x[row, place]} is infinite or too large")
-    for place, column in enumerate(schema.columns):
-        if column.kind == "category":
-            _check_indices(x[:, place], column)
-    return x
+    for column, values in zip(columns, x.T, strict=True):
+        if column.categories and len(wrong := np.setdiff1d(values[values == values], column.codes)):
+            place = f"row {(values == wrong[0]).argmax() + 1}, column {quoted(column.name)}"
+            raise InputError(
+                f"{place}: {wrong[0]:g} is not a category; give {listed(column.categories)}"
+            )
+    return without_codes(x, columns)
+
+
+def without_codes(x: Array, columns: list[Column]) -> Array:
+    """`[..., inputs]`, with NaN where a number stands for a missing value."""
+    coded = np.zeros(x.shape, bool)
+    for at, column in enumerate(columns):
+        if column.kind == "number" and column.notation:
+            coded[..., at] = is_code(x[..., at], column.notation)
+    return np.where(coded, np.nan, x) if coded.any() else x
+
+
+def encode_targets(given: Any, schema: Schema) -> tuple[Any, Array]:
+    """As the upload read its own, and where each says that it is missing. Null stays an error."""
+    column, cells = schema.target_column, np.asarray(given, object)
+    if column is None or column.kind != "number" or not cells.size:
+        return given, np.zeros(len(cells), bool)
+    alone = Schema(problem=schema.problem, shape=[1], columns=[column])
+    y = encode_inputs(cells.reshape(-1, 1).tolist(), alone).reshape(cells.shape)
+    is_given = (cells == cells) & np.not_equal(cells, np.array(None))
+    return y, np.asarray((np.isnan(y) & is_given).reshape(len(y), -1).any(1))
 
 
 def decode_inputs(x: Array, schema: Schema) -> list[Any]:
     """Rows `[rows, ...]` as lists, with category names, ISO dates and None for missing values."""
-    plain = all(column.kind == "number" for column in schema.columns)
-    if schema.is_image or (plain and not np.isnan(x).any()):
+    if schema.tones and (scale := schema.tones.scale):
+        return list((scale[0] + x * ((scale[1] - scale[0]) / 255)).tolist())
+    if schema.is_plain and not np.isnan(x).any():
         return list(x.tolist())
     cells = x.astype(object)
     for place, column in enumerate(schema.columns):
         values = np.nan_to_num(x[..., place].astype(np.float64))
         if column.kind == "category":
-            index = np.rint(values).clip(0, len(column.categories) - 1).astype(int)
+            index = np.abs(values[..., None] - column.codes).argmin(-1)
             cells[..., place] = np.array(column.categories, object)[index]
         elif column.kind == "date":
             seconds = np.rint(values.clip(FIRST_DAY, LAST_DAY) * (MICROSECONDS_A_DAY / 1e6))
@@ -65,78 +91,75 @@ def decode_inputs(x: Array, schema: Schema) -> list[Any]:
     return list(cells.tolist())
 
 
-def encode_column(cells: pl.Series, column: Column, reader: ColumnReader) -> Array:
-    """The cells of a file, or the text of a request, as values of a known column."""
-    if column.kind != "category":
-        return reader.dates(cells) if column.kind == "date" else reader.numbers(cells)
-    names = without_missing(as_names(cells))
-    lookup = Lookup(column.categories)
-    known = {name: lookup.find(name) for name in names.drop_nulls().unique()}
-    index = names.replace_strict(known, default=None, return_dtype=pl.Float64)
-    problem = f"is none of {listed(column.categories)}; give one of them, or leave it blank (null)"
-    reader.refuse(names, index.is_null() & names.is_not_null(), problem)
-    return index.to_numpy()
+def whole_names(schema: Schema) -> set[str]:
+    """Folded, of the columns of lists whose parts are inputs."""
+    return {folded(part[1]) for column in schema.columns if (part := PART.fullmatch(column.name))}
 
 
-def _columns(schema: Schema) -> list[Column]:
-    return schema.columns or [Column(name=f"x{place + 1}") for place in range(schema.shape[0])]
+def places_of(header: Sequence[str], columns: list[Column], holder: str) -> list[int]:
+    """Other names are passed over, so that whole rows of the user's table can be sent."""
+    lookup = Lookup(header)
+    places = {column.name: lookup.find(column.name) for column in columns}
+    if absent := [name for name, found in places.items() if not found]:
+        raise InputError(f"{holder} lacks column {listed(absent)}; give null if it is unknown")
+    after = (f"{part[1]}[{int(part[2]) + 1}]" for name in places if (part := PART.fullmatch(name)))
+    extra = [name for name in after if name not in places and lookup.find(name)]
+    if extra := extra + [name for name, found in places.items() if len(found) > 1]:
+        raise InputError(f"{holder} has a column {listed(extra)} too many; leave it out")
+    return [found[0] for found in places.values()]
 
 
-def _as_numbers(rows: Any, schema: Schema) -> Array | None:
+def _as_numbers(rows: Any, columns: list[Column]) -> Array | None:
     """The quick way, for rows that hold nothing but numbers."""
-    if not isinstance(rows, np.ndarray):
-        if any(column.kind == "category" for column in schema.columns):
-            return None
-        try:
-            rows = np.array(rows)
-        except ValueError:
-            return None
+    if not isinstance(rows, np.ndarray) and any(column.categories for column in columns):
+        return None
+    try:
+        rows, width = np.asarray(rows), len(columns)
+    except ValueError:
+        return None
     if rows.dtype.kind not in NUMERIC:
         return None
-    [width] = schema.shape
     if rows.shape[1:] != (width,) and not (rows.ndim == 1 and width == 1):
-        names = listed([column.name for column in _columns(schema)])
+        names = listed([column.name for column in columns])
         raise InputError(f"has shape {list(rows.shape)}; give [rows, {width}], with {names}")
     return np.ascontiguousarray(rows.reshape(-1, width), np.float64)
 
 
-def _by_position(rows: Any, columns: list[Column]) -> list[Sequence[Any]]:
-    names = [column.name for column in columns]
-    keys_for: dict[tuple[Any, ...], list[Any]] = {}
+def _by_position(rows: Any, columns: list[Column], wholes: set[str]) -> list[Sequence[Any]]:
+    places: dict[tuple[str, ...], list[int]] = {}
     table = []
     for number, row in enumerate(rows, 1):
         if isinstance(row, Mapping):
-            if (keys := tuple(row)) not in keys_for:
-                keys_for[keys] = _matching_keys(keys, names, number)
-            row = [row[key] for key in keys_for[keys]]
+            row = {str(key): cell for key, cell in row.items()}
+            for key in [key for key in row if wholes and folded(key) in wholes]:
+                if isinstance(row[key], str | list | np.ndarray):
+                    row |= {f"{key}[{at}]": cell for at, cell in enumerate(row[key])}
+            if (keys := tuple(row)) not in places:
+                places[keys] = places_of(keys, columns, f"row {number}")
+            row = [row[keys[place]] for place in places[keys]]
         elif not isinstance(row, list | tuple) and not np.ndim(row):
             row = [row]
-        if len(row) != len(names):
+        if len(row) != len(columns):
+            names = listed([column.name for column in columns])
             raise InputError(
-                f"row {number} has {len(row)} values; give {len(names)}, for {listed(names)}"
+                f"row {number} has {len(row)} values; give {len(columns)}, for {names}"
             )
         table.append(row)
     return table
 
 
-def _matching_keys(keys: tuple[Any, ...], names: list[str], number: int) -> list[Any]:
-    """Other keys are passed over, so that whole rows of the user's table can be sent."""
-    lookup = Lookup([str(key) for key in keys])
-    places = {name: lookup.find(name) for name in names}
-    if absent := [name for name, place in places.items() if place is None]:
-        raise InputError(f"row {number} lacks column {listed(absent)}; give null if it is unknown")
-    return [keys[place] for place in places.values() if place is not None]
-
-
-def _encode_cells(cells: Sequence[Any], column: Column, reader: ColumnReader) -> Array:
+def _encode_cells(cells: Sequence[Any], column: Column) -> Array:
     values = np.full(len(cells), np.nan)
     text: list[str | None] = [None] * len(cells)
+    names = {*column.categories, *(column.notation.missing if column.notation else ())}
     for row, cell in enumerate(cells):
-        if isinstance(cell, str | date | np.datetime64):
+        if isinstance(cell, timedelta):
+            text[row] = f"{cell / timedelta(hours=1)} h"
+        elif isinstance(cell, str | date | time | np.datetime64):
             text[row] = str(cell).strip() or None
         elif isinstance(cell, int | float | np.integer | np.floating | np.bool_):
-            if column.categories and str(cell).removesuffix(".0") in column.categories:
-                text[row] = str(cell).removesuffix(".0")
+            if column.categories and str(cell).lower().removesuffix(".0") in names:
+                text[row] = str(cell).lower().removesuffix(".0")
             else:
                 values[row] = np.inf if isinstance(cell, int) and abs(cell) > LARGEST else cell
         elif cell is not None:
@@ -145,30 +168,28 @@ def _encode_cells(cells: Sequence[Any], column: Column, reader: ColumnReader) ->
     if not any(text):
         return values
     printable = [cell and cell.encode(errors="backslashreplace").decode() for cell in text]
-    read = encode_column(pl.Series(column.name, printable), column, reader)
-    return np.where(np.isnan(values), read, values)
+    reader = ColumnReader(np.arange(1, len(cells) + 1), Findings(), field=None)
+    return np.where(
+        np.isnan(values), reader.read(pl.Series(column.name, printable), column), values
+    )
 
 
-def _check_indices(values: Array, column: Column) -> None:
-    wrong = (values < 0) | (values >= len(column.categories)) | (values % 1 > 0)
-    if wrong.any():
-        row = wrong.argmax()
-        raise InputError(
-            f"row {row + 1}, column {quoted(column.name)}: {values[row]:g} is not a category; give "
-            f"one of {listed(column.categories)}, or its index from 0"
-        )
-
-
-def _encode_images(images: Any, shape: list[int]) -> Array:
-    if isinstance(images, np.ndarray) and list(images.shape[1:]) == shape:
+def _encode_images(images: Any, schema: Schema) -> Array:
+    """Where the upload's images had more than 8 bits, all but uint8 arrays are on their scale."""
+    height, width, channels = shape = schema.shape
+    is_array = isinstance(images, np.ndarray)
+    if (
+        is_array
+        and list(images.shape[1:]) == shape
+        and (schema.is_plain or images.dtype == np.uint8)
+    ):
         return as_pixels(images)
-    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[-1] <= 4:
+    if is_array and images.ndim == 3 and images.shape[-1] <= 4:
         raise InputError("is one image; give a list of images")
-    height, width, channels = shape
-    x = np.empty((len(images), *shape), np.uint8)
+    x, decoder = np.empty((len(images), *shape), np.uint8), Decoder((height, width), schema.tones)
     for index, image in enumerate(images):
         try:
-            pixels = np.atleast_3d(as_pixels(image))
+            pixels = np.atleast_3d(as_pixels(image, is_deep=not schema.is_plain))
         except InputError as error:
             raise InputError(f"image {index + 1} {error.message}") from None
         if np.ndim(image) not in (2, 3) or pixels.shape[-1] > 4:
@@ -176,20 +197,21 @@ def _encode_images(images: Any, shape: list[int]) -> Array:
                 f"image {index + 1} has shape {list(np.shape(image))}; give a list of images, "
                 "each height x width x channels"
             )
-        picture = Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
-        x[index] = with_channels(resized(picture, (height, width)), channels)
+        pixels = pixels[..., 0] if pixels.shape[-1] == 1 else pixels
+        picture = Image.fromarray(pixels) if pixels.dtype == np.uint8 else decoder.eight_bit(pixels)
+        x[index] = with_channels(decoder.resized(picture), channels)
     return x
 
 
-def as_pixels(values: Any) -> Array:
-    """Numbers from 0 to 255 as uint8."""
+def as_pixels(values: Any, is_deep: bool = False) -> Array:
+    """Numbers from 0 to 255 as uint8, unless the image `is_deep` and may hold any."""
     try:
         pixels = np.asarray(values)
     except ValueError:
         raise InputError("must have rows of one length") from None
     if pixels.dtype.kind not in NUMERIC or not pixels.size:
         raise InputError("must hold pixel values, as height x width x channels")
-    if pixels.dtype == np.uint8:
+    if pixels.dtype == np.uint8 or is_deep:
         return pixels
     if pixels.dtype == bool:
         return np.where(pixels, np.uint8(255), np.uint8(0))

@@ -1,89 +1,134 @@
 """What the folders of a zip mean: classes, domains, sides of a split, or only wrapping."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from taskloom.core.data.findings import Findings, counted, listed, quoted
+from taskloom.core.data.findings import Findings, listed, quoted
 from taskloom.core.data.names import in_natural_order
+from taskloom.spec.data import Roles
 from taskloom.spec.errors import InputError
 
-SIDES = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
-LAYOUTS = "lay images out as <class>/<image> or <domain>/<class>/<image>"
-Folder = tuple[str, ...]
+SIDE = re.compile(
+    r"(?i)(?:(?P<train>train(?:ing)?)|(?P<validation>val|valid|validation|dev)|(?P<test>test(?:ing)?))"
+    r"(?:[ _-]?(?:images?|imgs?|set|data))?"
+)
+CLASSES_A_DOMAIN = 8
+type Folders = dict[str, list[str]]
+"""Above each image, from the top."""
 
 
 class Placed(NamedTuple):
-    path: str
     label: str
     domain: str | None
     side: str | None
 
 
-def place_images(paths: list[str], findings: Findings) -> list[Placed]:
-    """The depth at which most images lie decides the layout."""
-    folder_of = {path: tuple(path.split("/")[:-1]) for path in paths}
-    depths = Counter(len(folder) for folder in folder_of.values() if folder)
-    depth = max(depths, key=lambda depth: (depths[depth], -depth), default=1)
-    findings.drop(
-        "outside the class folders", "file", [p for p in paths if len(folder_of[p]) < depth]
+def place_images(paths: list[str], roles: Roles, findings: Findings) -> dict[str, Placed]:
+    folders = {path: path.split("/")[:-1] for path in paths}
+    for name in set(roles.ignore).difference(*folders.values()):
+        raise InputError(f"no folder of images is named {quoted(name)}", "ignore")
+    folders = _without(
+        folders, [p for p in paths if {*roles.ignore} & {*folders[p]}], "ignored", findings
     )
-    if deeper := [path for path in paths if len(folder_of[path]) > depth]:
+    split = next(
+        (at for at, names in _levels(folders).items() if all(map(SIDE.fullmatch, names))), None
+    )
+    if split is not None:
+        folders = _without(folders, _unlabelled(folders, split), "unlabelled", findings)
+    levels = {at: names for at, names in _levels(folders).items() if at != split}
+    at = _class_level(folders, levels, roles.class_level)
+    folders = _without(
+        folders,
+        [p for p in folders if len(folders[p]) <= at],
+        "outside the class folders",
+        findings,
+    )
+    if deeper := [path for path in folders if len(folders[path]) > at + 1]:
         findings.warn(f"Images in subfolders join the class above them: {listed(deeper)}.")
-    inside = {path: folder[:depth] for path, folder in folder_of.items() if len(folder) >= depth}
-    meaning = _read_folders(sorted(set(inside.values())), findings)
-    return [Placed(path, *meaning[folder]) for path, folder in inside.items()]
-
-
-def _read_folders(
-    folders: list[Folder], findings: Findings
-) -> dict[Folder, tuple[str, str | None, str | None]]:
-    levels = [level for level in zip(*folders, strict=True) if len(set(level)) > 1]
-    split = next((level for level in levels if all(n.lower() in SIDES for n in level)), None)
-    levels = [level for level in levels if level is not split]
-    if not levels:
-        raise InputError(f"the zip needs at least two class folders; {LAYOUTS}", "file")
-    if len(levels) > 2:
-        schema = quoted("/".join(folders[0]))
-        raise InputError(f"folders such as {schema} are nested too deep; {LAYOUTS}", "file")
-    nothing = (None,) * len(folders)
-    labels, domains = _two_levels(levels, findings) if len(levels) == 2 else (levels[0], None)
-    sides = _sides(split, labels, findings) if split else None
-    meanings = zip(labels, domains or nothing, sides or nothing, strict=True)
-    return dict(zip(folders, meanings, strict=True))
-
-
-def _two_levels(levels: list[Folder], findings: Findings) -> tuple[Folder, Folder | None]:
-    """The class of each folder, and its domain if the outer level is one."""
-    outer, inner = levels
-    tops = in_natural_order(set(outer))
-    homes = Counter(name for _, name in set(zip(outer, inner, strict=True)))
-    if max(homes.values()) == 1:
-        findings.warn(
-            f"The folders {listed(tops)} share no class, so they are not domains; the classes are "
-            f"the {len(homes):,} folders inside them."
-        )
-        return inner, None
+    above = max((level for level in levels if level < at), default=at)
+    homes = Counter(name for _, name in {(own[above], own[at]) for own in folders.values()})
+    is_shared = max(homes.values()) > 1
     # Such as Omniglot's <alphabet>/character01, where equal names are different classes.
-    numbered = len({re.sub(r"\d+$", "", name) for name in homes}) == 1
-    everywhere = sum(count == len(tops) for count in homes.values())
-    if numbered and 2 * everywhere < len(homes):
-        labels = tuple(f"{top}/{name}" for top, name in zip(outer, inner, strict=True))
-        findings.warn(f"Each numbered folder, such as {quoted(labels[0])}, is a class of its own.")
-        return labels, None
-    findings.warn(f"Read as <domain>/<class>, with {counted(len(tops), 'domain')}: {listed(tops)}.")
-    return inner, outer
+    everywhere = sum(count == len(levels[above]) for count in homes.values())
+    are_apart = is_shared and _are_numbered(list(homes)) and 2 * everywhere < len(homes)
+    if is_shared:
+        meaning = "each have classes of their own" if are_apart else "are domains"
+        findings.warn(f"The folders {listed(levels[above])} {meaning}.")
+    placed = {
+        path: Placed(
+            f"{own[above]}/{own[at]}" if are_apart else own[at],
+            own[above] if is_shared and not are_apart else None,
+            None if split is None or split > at else _side(own[split]),
+        )
+        for path, own in folders.items()
+    }
+    if len({(own.side, own.label) for own in placed.values()}) == len(
+        {o.label for o in placed.values()}
+    ):
+        return placed
+    findings.warn(
+        "The training and test folders share classes and are merged, as whole classes are split."
+    )
+    return {path: own._replace(side=None) for path, own in placed.items()}
 
 
-def _sides(split: Folder, labels: Folder, findings: Findings) -> Folder | None:
-    sides = tuple(SIDES[name.lower()] for name in split)
-    names = listed(sorted(set(split)))
-    if len(set(zip(sides, labels, strict=True))) == len(set(labels)):
-        findings.warn(f"The folders {names} share no class, and are the default split.")
-        return sides
-    findings.warn(f"The folders {names} share classes and are merged, as whole classes are split.")
-    return None
+def _side(name: str) -> str | None:
+    return match.lastgroup if (match := SIDE.fullmatch(name)) else None
+
+
+def _without(folders: Folders, paths: list[str], reason: str, findings: Findings) -> Folders:
+    findings.drop(reason, "file", paths)
+    return (
+        {path: folders[path] for path in in_natural_order(folders.keys() - paths)}
+        if paths
+        else folders
+    )
+
+
+def _levels(folders: Folders) -> dict[int, list[str]]:
+    """The names at each level that has several."""
+    names = defaultdict(set)
+    for own in set(map(tuple, folders.values())):
+        for at, name in enumerate(own):
+            names[at].add(name)
+    return {at: in_natural_order(names[at]) for at in sorted(names) if len(names[at]) > 1}
+
+
+def _unlabelled(folders: Folders, split: int) -> list[str]:
+    """The images of a held-out side whose folders do not tell them apart, such as test/images."""
+    inside = defaultdict(set)
+    for own in folders.values():
+        inside[_side("".join(own[split : split + 1]))].add(tuple(own[split + 1 :]))
+    bare = {
+        side
+        for side, own in inside.items()
+        if len(own) == 1 and not own <= inside.get("train", set())
+    }
+    return [
+        p
+        for p, own in folders.items()
+        if _side("".join(own[split : split + 1])) in bare - {"train", None}
+    ]
+
+
+def _are_numbered(names: list[str]) -> bool:
+    return len({re.sub(r"\d+", "", name) for name in names}) == 1
+
+
+def _class_level(folders: Folders, levels: dict[int, list[str]], stated: int | None) -> int:
+    if not levels:
+        remedy = "put each class's images in a folder of its own, since no table of labels is read"
+        raise InputError(f"the zip needs at least two class folders; {remedy}", "file")
+    if (at := (stated or 0) - 1) in levels or (not stated and len(levels) == 1):
+        return at if stated else min(levels)
+    if not stated and len(levels) == 2:
+        (top, outer), (at, inner) = levels.items()
+        pairs = {(own[top], own[at]) for own in folders.values() if len(own) > at}
+        # Many names that a few top folders share, and that are not days or specimens.
+        is_shared = 2 * len(pairs) > 3 * len(inner) and not _are_numbered(inner)
+        if is_shared and len(inner) >= CLASSES_A_DOMAIN * len(outer):
+            return at
+    choices = ", or ".join(f"{at + 1} for {listed(names, 3)}" for at, names in levels.items())
+    remedy = "Name folders that hold no examples, such as masks, in ignore"
+    raise InputError(f"which folders are the classes? Give {choices}. {remedy}", "class_level")

@@ -1,10 +1,9 @@
-"""A table file as named columns of cells, without the titles and totals around them."""
+"""A table file as named columns of cells, without the titles and notes around them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 import polars as pl
@@ -12,143 +11,159 @@ import polars.selectors as cs
 
 from taskloom.core.data.delimited import read_records
 from taskloom.core.data.findings import Findings, listed, quoted
-from taskloom.core.data.header import SEARCHED_ROWS, column_names, find_header, names_found
+from taskloom.core.data.layout import SEARCHED_ROWS, find_end, find_header
 from taskloom.core.data.limits import Limits
 from taskloom.core.data.names import Lookup
-from taskloom.core.data.workbook import read_sheets
+from taskloom.core.data.workbook import as_hours, read_sheet
+from taskloom.spec.data import Roles
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS, ".parquet", ".pq")
 CHUNK_CELLS = 100_000
-TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|sd|count):?$"
+NAMELESS = "Unnamed: "
 
 
 @dataclass(frozen=True)
 class Grid:
     """Columns hold trimmed text, or a Parquet file's numbers and dates. A blank cell is null."""
 
-    columns: dict[str, pl.Series]
+    columns: list[pl.Series]
+    """Names may repeat."""
     rows: Array
     """Each row's number as a spreadsheet shows it."""
+    separator: str | None = None
 
-    def find(self, names: Sequence[str], field: str) -> list[pl.Series]:
-        """The columns of these names, which the user gave as `field`."""
-        header = list(self.columns)
-        lookup = Lookup(header)
-        found = []
-        for name in names:
-            if (index := lookup.find(name)) is None:
-                hint = ""
-                if len(header) == 1:
-                    hint = "; separate cells with commas, semicolons or tabs"
-                message = f"no column is named {quoted(name)}; the header has {listed(header, 30)}"
-                raise InputError(message + hint, field)
-            found.append(self.columns[header[index]])
-        return found
+    @cached_property
+    def header(self) -> list[str]:
+        return [cells.name for cells in self.columns]
 
-    def blank_in(self, names: Sequence[str]) -> Array:
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.header)
+
+    def places(self, names: Sequence[str], field: str) -> list[int]:
+        """Of all the columns with these names, which the user gave as `field`."""
+        for name in (name for name in names if not self.lookup.find(name)):
+            message = f"no column is named {quoted(name)}; the header has {listed(self.header, 30)}"
+            hint = ". Give several columns as a list, or wide and features if each column is a task"
+            raise InputError(message + hint * (field == "task"), field)
+        return [place for name in names for place in self.lookup.find(name)]
+
+    def column(self, name: str, field: str = "file") -> pl.Series:
+        place, *others = self.places([name], field)
+        if others:
+            remedy = "rename one, leave them out with ignore, or give wide if they are tasks"
+            raise InputError(f"more than one column is named {quoted(name)}; {remedy}", field)
+        return self.columns[place]
+
+    def blank_in(self, columns: Sequence[pl.Series]) -> Array:
         """For each row, whether all of these columns are blank."""
         blank = np.ones(len(self.rows), bool)
-        for name in names:
+        for cells in columns:
             if blank.any():
-                blank &= self.columns[name].is_null().to_numpy()
+                blank &= cells.is_null().to_numpy()
         return blank
 
-    def without(self, unwanted: Array, reason: str, findings: Findings) -> Self:
+    def without(self, unwanted: Array, reason: str, findings: Findings) -> Grid:
         if not unwanted.any():
             return self
         findings.drop(reason, "row", self.rows[unwanted])
         keep = pl.Series(~unwanted)
-        columns = {name: cells.filter(keep) for name, cells in self.columns.items()}
-        return type(self)(columns, self.rows[~unwanted])
+        return replace(
+            self, columns=[c.filter(keep) for c in self.columns], rows=self.rows[~unwanted]
+        )
 
 
 def read_grid(
-    path: Path, wanted: Sequence[str], encoding: str | None, limits: Limits, findings: Findings
+    data: bytes,
+    suffix: str,
+    wanted: Sequence[str],
+    roles: Roles,
+    limits: Limits,
+    findings: Findings,
 ) -> Grid:
     """`wanted` are names that the header should have, which help to find it."""
-    suffix = path.suffix.lower()
-    if suffix in TEXT_SUFFIXES:
-        header, body, first_row = _from_text(path, encoding, wanted, limits, findings)
-    elif suffix in WORKBOOK_SUFFIXES:
-        header, body, first_row = _from_workbook(path, wanted, limits, findings)
+    separator, ragged = None, dict[int, int]()
+    if suffix in WORKBOOKS:
+        sheet = read_sheet(data, roles.sheet, wanted, limits, findings)
+        at = find_header(top := sheet.head(SEARCHED_ROWS).fill_null("").rows(), wanted, findings)
+        header, body, first_row = list(top[at]), sheet[at + 1 :].get_columns(), at + 2
+    elif suffix in (".parquet", ".pq"):
+        body, first_row = _from_parquet(data, limits), 1
+        header = [cells.name for cells in body]
     else:
-        header, body, first_row = _from_parquet(path, limits)
-    columns = {}
-    for name, given, cells in zip(column_names(header), header, _trimmed(body), strict=True):
-        if given.strip() or cells.count():
-            columns[name] = cells.alias(name)
-    grid = _data_rows(Grid(columns, first_row + np.arange(len(body[0]))), findings)
+        records, separator, lines = read_records(data, roles.encoding, wanted)
+        first = list(islice(records, SEARCHED_ROWS))
+        limits.check("columns", max(map(len, first), default=0))
+        at = find_header(first, wanted, findings)
+        header, first_row = _with_row_names(first[at], first[at + 1 :], separator), at + 2
+        limits.check_table(lines - first_row, len(header))
+        body, ragged = _from_records(chain(first[at + 1 :], records), header, limits)
+    table = _trimmed(body)
+    end = find_end(table) if first_row > 1 else len(table)
+    for row in (row for row in ragged if row < end):
+        raise InputError(
+            f"row {first_row + row} has {ragged[row]} cells, but the header has {len(header)}; give "
+            "each row one cell for each column, with quotes around a value that holds the separator",
+            "file",
+        )
+    pairs = enumerate(zip(map(str.strip, header), table, strict=True))
+    columns = [
+        c.alias(name or f"{NAMELESS}{at}") for at, (name, c) in pairs if name or c[:end].count()
+    ]
+    grid = Grid(columns, first_row + np.arange(len(table)), separator)
+    grid = grid.without(grid.rows >= first_row + end, "under the table", findings)
+    grid = grid.without(grid.blank_in(grid.columns), "empty", findings)
+    text = [cells for cells in grid.columns if cells.dtype == pl.String]
+    repeats = np.full(len(grid.rows), bool(text))
+    for cells in text:
+        if repeats.any():
+            repeats &= (cells == cells.name).fill_null(True).to_numpy()
+    grid = grid.without(repeats, "a repeat of the header", findings)
     if not len(grid.rows):
         raise InputError("the table has a header but no rows", "file")
     return grid
 
 
-Parts = tuple[list[str], list[pl.Series], int]
-"""The header, the cells under each of its names, and the number of the first row."""
+def _with_row_names(header: list[str], rows: list[list[str]], separator: str) -> list[str]:
+    """R's `write.table` starts each row with its name, and gives that column no heading."""
+    rows = [row for row in rows if row]
+    is_wider = all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows)
+    # Decimal commas in a file with commas between its cells also make rows wider.
+    has_no_split = separator != "," or any("." in cell for row in rows for cell in row)
+    are_names = len({row[0] for row in rows}) == len(rows)
+    return ["", *header] if is_wider and has_no_split and are_names else header
 
 
-def _from_text(
-    path: Path, encoding: str | None, wanted: Sequence[str], limits: Limits, findings: Findings
-) -> Parts:
-    records, lines = read_records(path, encoding)
-    top = list(islice(records, SEARCHED_ROWS))
-    limits.check("columns", max(map(len, top), default=0))
-    at = find_header(top, wanted, findings)
-    header, first_row, count = top[at], at + 2, 0
-    width = len(header)
-    limits.check_table(lines - first_row, width)
-    remaining = chain(top[at + 1 :], records)
+def _from_records(
+    records: chain[list[str]], header: list[str], limits: Limits
+) -> tuple[list[pl.Series], dict[int, int]]:
+    """The columns, and the length of each row in which a value may have slipped sideways."""
+    width, count, ragged = len(header), 0, {}
     chunks = [pl.Series(dtype=pl.String)]
-    while chunk := list(islice(remaining, CHUNK_CELLS // width + 1)):
-        if set(map(len, chunk)) != {width}:
-            chunk = [_fitted(row, header, n) for n, row in enumerate(chunk, first_row + count)]
+    while chunk := list(islice(records, CHUNK_CELLS // width + 1)):
+        for at, row in enumerate(chunk) if set(map(len, chunk)) != {width} else ():
+            if "".join(row[1:]).strip() and "".join(row[width:] + header[len(row) :]).strip():
+                ragged[count + at] = len(row)
+            chunk[at] = row[:width] + [""] * (width - len(row))
         count += len(chunk)
         limits.check_table(count, width)
         chunks.append(pl.Series(list(chain.from_iterable(chunk)), dtype=pl.String))
     cells = pl.concat(chunks, rechunk=True)
-    return header, [cells.gather_every(width, offset) for offset in range(width)], first_row
+    return [cells.gather_every(width, offset) for offset in range(width)], ragged
 
 
-def _fitted(row: list[str], header: list[str], number: int) -> list[str]:
-    """`row` at the header's width, if no value can have slipped into another column."""
-    width = len(header)
-    is_note = not any(cell.strip() for cell in row[1:])
-    if not is_note and any(cell.strip() for cell in row[width:] + header[len(row) :]):
-        raise InputError(
-            f"row {number} has {len(row)} cells, but the header has {width}; give each row one "
-            "cell for each column, with quotes around a value that holds the separator",
-            "file",
-        )
-    return row[:width] + [""] * (width - len(row))
-
-
-def _from_workbook(path: Path, wanted: Sequence[str], limits: Limits, findings: Findings) -> Parts:
-    sheets = dict(read_sheets(path, limits))
-    tops = {name: sheet.head(SEARCHED_ROWS).fill_null("").rows() for name, sheet in sheets.items()}
-    if not sheets:
-        raise InputError("the workbook is empty", "file")
-    found = {name: max(names_found(row, wanted) for row in top) for name, top in tops.items()}
-    name = max(sheets, key=lambda name: (found[name], sheets[name].height * sheets[name].width))
-    if others := [other for other in sheets if other != name]:
-        findings.warn(f"Read sheet {quoted(name)} and left out {listed(others)}.")
-    at = find_header(tops[name], wanted, findings)
-    return list(tops[name][at]), sheets[name][at + 1 :].get_columns(), at + 2
-
-
-def _from_parquet(path: Path, limits: Limits) -> Parts:
+def _from_parquet(data: bytes, limits: Limits) -> list[pl.Series]:
     try:
-        scan = pl.scan_parquet(path, glob=False)
+        scan = pl.scan_parquet(data)
         limits.check_table(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        table = scan.collect()
+        return [
+            as_hours(cells) if cells.dtype == pl.Duration else cells for cells in scan.collect()
+        ]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"the file is not readable as Parquet ({error})", "file") from None
-    if not table.width:
-        raise InputError("the file is empty", "file")
-    return table.columns, table.get_columns(), 1
 
 
 def _trimmed(body: list[pl.Series]) -> pl.DataFrame:
@@ -158,21 +173,3 @@ def _trimmed(body: list[pl.Series]) -> pl.DataFrame:
     return table.with_columns(textual.cast(pl.String)).with_columns(
         pl.when(text != "").then(text), cs.float().fill_nan(None)
     )
-
-
-def _data_rows(grid: Grid, findings: Findings) -> Grid:
-    grid = grid.without(grid.blank_in(list(grid.columns)), "empty", findings)
-
-    text = [cells for cells in grid.columns.values() if cells.dtype == pl.String]
-    repeats = np.full(len(grid.rows), bool(text))
-    for cells in text:
-        if repeats.any():
-            repeats &= (cells == cells.name).fill_null(True).to_numpy()
-    grid = grid.without(repeats, "a repeat of the header", findings)
-
-    totals = np.zeros(len(grid.rows), bool)
-    for cells in (grid.columns[cells.name] for cells in text[:3]):
-        if cells.tail(1).str.contains(TOTAL).any():
-            labelled = (cells.str.contains(TOTAL) & cells.is_unique()).fill_null(False)
-            totals |= np.logical_and.accumulate(labelled.to_numpy()[::-1])[::-1]
-    return grid.without(totals, "totals under the table", findings)

@@ -1,66 +1,82 @@
-"""Numbers as people write them."""
+"""One number as people write it, with its unit."""
 
-from dataclasses import dataclass
-from typing import Literal
+import re
+import unicodedata
+from typing import NamedTuple
 
-import polars as pl
+from taskloom.spec.data import DecimalMark
 
-Decimal = Literal[".", ","]
-
-MISSING = r"(?i)^(n\.?/?a\.?|[+-]?nan|nat|null|<na>|\\n|-+|[\x{2013}\x{2014}?.]|#[a-z/0_]+[!?]?)$"
-TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0", "1": "1", "0": "0"}
-BOUND = r"^(?:[<>]=?|[≤≥]) ?"
-BRACKETED = r"^\((.*\d.*)\)$"
-CURRENCY = r"^\p{Sc} ?| ?\p{Sc}$"
-CLOCK = r"^(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
-_GROUPED = {
-    ".": r"^[+-]?[1-9]\d{0,2}([, '\x{2019}]\d{2,3})*[, '\x{2019}]\d{3}(\.\d*)?$",
-    ",": r"^[+-]?[1-9]\d{0,2}([. '\x{2019}]\d{3})+(,\d*)?$",
+TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0}
+HOURS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1 / 3600),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 1 / 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 1),
+    **dict.fromkeys(("d", "day", "days"), 24),
+    **dict.fromkeys(("wk", "week", "weeks"), 168),
+    "ms": 1 / 3.6e6,
 }
+POWERS = {"f": -15, "p": -12, "n": -9, "u": -6, "m": -3, "c": -2, "": 0, "k": 3}
+METRIC = re.compile(r"([fpnumck]?)(M|mol|g|[lL]|m|V|Hz|Pa)(/.+)?")
+QUANTITY = re.compile(
+    r"([-+]?)([$¢-¥₠-₿]?) ?([-+]?(?:\d(?:[\d.,' ]*\d)?[.,]?|[.,]\d+)(?:[eE][-+]?\d+)?)"
+    r" ?((?:[^\W\d_]|[$¢-¥₠-₿%°]){0,8}(?:/\w{1,6})?)"
+)
+GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}([, ']\d{2,3})*[, ']\d{3}(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
+}
+BOUND = r"^(?:[<>]=?|[≤≥]) ?"
+PAIR = r"^(\d+) ?: ?(\d[\d.,]*)$"
+CLOCK = r"^(?:(\d+)(?:\.| days?,? ))?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
+SPAN = re.compile(r"(?:(\d+) ?d ?)?(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s)?")
+PLAIN = str.maketrans(
+    "\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}\N{GREEK SMALL LETTER MU}", "-'u"
+)
 
 
-@dataclass(frozen=True)
-class Written:
-    """Cells with what surrounds their digits taken off."""
+class Quantity(NamedTuple):
+    value: float
+    unit: str
 
-    digits: pl.Series
-    """Null where the cell is blank or says that its value is missing."""
-    bound: pl.Series
-    bracketed: pl.Series
-    percent: pl.Series
-    currency: pl.Series
+    def converted(self, unit: str | None) -> float | None:
+        """None if it measures something else. A bare number is taken to be in `unit`."""
+        if unit is None:
+            return self.value if self.unit in ("h", "yes/no") or not self.unit.isalpha() else None
+        if self.unit in ("", unit):
+            return self.value
+        (measure, size), (wanted, wanted_size) = measure_of(self.unit), measure_of(unit)
+        return float(f"{self.value * size / wanted_size:.15g}") if measure == wanted else None
 
-    @classmethod
-    def of(cls, cells: pl.Series) -> Written:
-        text = cells.str.normalize("NFKC").str.to_lowercase().str.replace("\N{MINUS SIGN}", "-")
-        missing = text.str.contains(MISSING) | text.is_in(["none", "missing"])
-        text = text.set(missing.fill_null(False), None)
-        if text.is_in(list(TRUTHS)).all():
-            text = text.replace(TRUTHS)
-        bracketed = text.str.contains(BRACKETED).fill_null(False)
-        bound, text = text.str.contains(BOUND), text.str.replace(BOUND, "")
-        text = text.str.replace(BRACKETED, "-$1").str.replace(r"^-(\p{Sc} ?)", "${1}-")
-        currency, text = text.str.extract(f"({CURRENCY})"), text.str.replace(CURRENCY, "")
-        percent, text = text.str.ends_with("%"), text.str.replace(" ?%$", "")
-        return cls(text, bound.fill_null(False), bracketed, percent.fill_null(False), currency)
 
-    def read(self, decimal: Decimal) -> pl.Series:
-        """Null where a cell is not a number with this decimal mark. `1:30` is 1.5 hours."""
-        grouping = r"[^\d+\-" + decimal + "]"
-        grouped = self.digits.str.contains(_GROUPED[decimal]).fill_null(False)
-        text = self.digits.str.replace_all(grouping, "").zip_with(grouped, self.digits)
-        if decimal == ",":
-            text = text.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
-        values = text.cast(pl.Float64, strict=False)
-        values = (values / 100).zip_with(self.percent, values)
-        if not self.is_clock().any():
-            return values
-        hours, minutes, seconds = (
-            self.digits.str.extract_groups(CLOCK).struct.unnest().cast(pl.Float64)
+def measure_of(unit: str) -> tuple[str | None, float]:
+    """What a unit measures, and its size. A unit that is not known has size 0."""
+    if (name := unit.lower() if len(unit) > 2 else unit) in HOURS:
+        return "time", HOURS[name]
+    if match := METRIC.fullmatch(unit):
+        return unit[len(match[1]) :].replace("l", "L"), 10.0 ** POWERS[match[1]]
+    return unit, 0
+
+
+def quantity(cell: str, decimal: DecimalMark, colon: str) -> Quantity | None:
+    """None if it is no number with this decimal mark. Times come in hours, and `1:20` as `colon`."""
+    text = re.sub(BOUND, "", unicodedata.normalize("NFKC", cell).translate(PLAIN))
+    if text.lower() in TRUTHS:
+        return Quantity(TRUTHS[text.lower()], "yes/no")
+    if pair := re.match(PAIR, text):
+        if colon == "ratio":
+            whole, part = quantity(pair[2], decimal, ""), float(pair[1])
+            return Quantity(whole.value / part, "") if whole and part else None
+        text = f"0:{text.zfill(5)}" if colon == "m:ss" else text
+    elif match := QUANTITY.fullmatch(re.sub(r"^\((.*)\)$", r"-\1", text)):
+        sign, currency, digits, unit = match.groups()
+        if GROUPED[decimal].fullmatch(digits):
+            digits = re.sub(rf"[^-\d{decimal}]", "", digits)
+        if not re.fullmatch(rf"[-+]?\d*[{decimal}]?\d*([eE].+)?", digits := sign + digits):
+            return None
+        return Quantity(
+            float(digits.replace(",", ".")) / (100 if unit == "%" else 1), currency + unit
         )
-        return (hours + minutes / 60 + seconds.fill_null(0) / 3600).zip_with(
-            self.is_clock(), values
-        )
-
-    def is_clock(self) -> pl.Series:
-        return self.digits.str.contains(CLOCK).fill_null(False)
+    if text and (time := re.match(CLOCK, text) or SPAN.fullmatch(text)):
+        days, hours, minutes, seconds = map(float, time.groups(0))
+        return Quantity(24 * days + hours + minutes / 60 + seconds / 3600, "h")
+    return None

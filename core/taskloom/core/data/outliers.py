@@ -1,40 +1,48 @@
 """Cells that lie far from the rest of their column. One such cell can spoil a whole fit."""
 
+import re
+
 import numpy as np
 
-from taskloom.core.data.findings import Findings, named, quoted
+from taskloom.spec.data import Notation
 from taskloom.spec.tasks import Array
 
-MISSING_CODES = [-float("9" * n + end) for n in range(3, 9) for end in ("", ".9", ".99")]
-CODE_GAP = 3
+NINES = [float("9" * n + end) for n in range(3, 9) for end in ("", ".9", ".99")]
+CODES = np.array([-99, -99.9, -99.99, *NINES, *(-nines for nines in NINES)])
 FAR_RANGES = 10
+FAR_SHARE = 0.2
 
 
-def without_codes(values: Array, column: str, rows: Array, findings: Findings) -> Array:
-    """NaN for `-999` and its like, unless the column has other values nearly as low."""
-    lowest = np.fmin.reduce(values, initial=0)
-    if lowest not in MISSING_CODES:
-        return values
-    is_code = np.isin(values, MISSING_CODES)
-    if np.fmin.reduce(values[~is_code], initial=0) * CODE_GAP < values[is_code].max():
-        return values
-    findings.warn(
-        f"Column {quoted(column)}, {named('row', rows[is_code])}: {lowest:g} is read as a code "
-        "for a missing value."
-    )
-    return np.where(is_code, np.nan, values)
+def code_limits(values: Array) -> tuple[tuple[float, float], bool]:
+    """Past which `-999` and its like are no measurements, and whether any value is such a code."""
+    values = values[~np.isnan(values)]
+    others = values[~np.isin(values, CODES)]
+    # Beside zeros alone, 999 may well be a level.
+    low, high = 3 * others.min(initial=0), 10 * (others.max(initial=0) or CODES.max())
+    return (float(low), float(high)), bool(((values < low) | (values > high)).any())
 
 
-def report_far(values: Array, column: str, rows: Array, findings: Findings) -> None:
-    """They are kept, since they may be real."""
-    low, high = (
-        np.quantile(values, 0.02, method="higher"),
-        np.quantile(values, 0.98, method="lower"),
-    )
-    reach = FAR_RANGES * (high - low)
-    if reach > 0 and (far := (values < low - reach) | (values > high + reach)).any():
-        findings.warn(
-            f"Column {quoted(column)}, {named('row', rows[far])}: {values[far][0]:g} lies far "
-            f"outside the usual {low:g} to {high:g}, and will outweigh the other rows. Correct or "
-            "clear it if it is a mistake."
+def is_code(values: Array, notation: Notation) -> Array:
+    """Where a number stands for a missing value."""
+    low, high = notation.codes_beyond or (-np.inf, np.inf)
+    if (coded := (values < low) | (values > high)).any():
+        coded &= np.isin(values, CODES)
+    stated = [float(word) for word in notation.missing if re.fullmatch(r"-?\d+(\.\d+)?", word)]
+    return coded | np.isin(values, stated) if stated else coded
+
+
+def is_far(values: Array) -> Array:
+    """The few values, if any, that a wide gap parts from the rest. A long tail is no such gap."""
+    ordered = np.sort(values[~np.isnan(values)])
+    far = np.zeros(len(values), bool)
+    for sign in (1, -1) if (few := int(FAR_SHARE * len(ordered))) else ():
+        # The other end may have far values too.
+        levels = np.unique((sign * ordered[::sign])[few // 2 :])
+        last = np.arange(
+            max(2, np.searchsorted(levels, sign * ordered[::sign][-few - 1])), len(levels) - 1
         )
+        ranges = levels[last] - levels[0]
+        tail = np.maximum(1, ranges / (levels[(last + 1) // 2] - levels[0]) / 4)
+        if len(gaps := last[levels[last + 1] - levels[last] > FAR_RANGES * ranges * tail]):
+            far |= sign * values > levels[gaps[0]]
+    return far

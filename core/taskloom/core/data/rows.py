@@ -1,19 +1,23 @@
 """A table or photos to predict on, in the form that a trained model takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from taskloom.core.data.archive import SYSTEM_FILE, decode_all, open_images
-from taskloom.core.data.cells import encode_column
-from taskloom.core.data.columns import ColumnReader, as_names
+from taskloom.core.data.archive import image_paths
+from taskloom.core.data.cells import places_of, whole_names
+from taskloom.core.data.columns import ColumnReader, without_missing
 from taskloom.core.data.findings import Findings, quoted
-from taskloom.core.data.grid import TABLE_SUFFIXES, read_grid
-from taskloom.core.data.images import decode_image, is_image, with_channels
+from taskloom.core.data.folders import place_images
+from taskloom.core.data.guesses import table_marks
+from taskloom.core.data.images import Decoder, with_channels
+from taskloom.core.data.inputs import parts
 from taskloom.core.data.limits import Limits
-from taskloom.core.data.names import in_natural_order
-from taskloom.spec.data import Schema
+from taskloom.core.data.names import as_names, folded, one_spelling
+from taskloom.core.data.packed import Files, open_files
+from taskloom.core.data.upload import read_table
+from taskloom.spec.data import Column, Roles, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
@@ -29,71 +33,55 @@ class Rows:
     warnings: list[str]
 
 
-def read_rows(
-    path: Path,
-    schema: Schema,
-    *,
-    labelled: bool = False,
-    target: str | None = None,
-    encoding: str | None = None,
-) -> Rows:
+def read_rows(path: Path, schema: Schema, *, labelled: bool = False, **stated: object) -> Rows:
     """A table with the model's columns in any order; or a photo, a folder or a zip of photos.
 
-    When `labelled`, the answer is the column `target` (default: as in training), or the name of
-    the folder that a photo is in.
+    When `labelled`, the answer is the column `target` (default: as in training), or a photo's class
+    folder. `stated` may be `target`, `encoding`, `sheet` and `class_level`, as in `Roles`.
     """
-    if not path.exists():
-        raise InputError(f"{quoted(str(path))} does not exist", "file")
-    if schema.is_image:
-        return _photos(path, schema, labelled)
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        raise InputError("this model takes a table: CSV, TSV, Parquet or xlsx", "file")
-    answer = [target or schema.target or "y"] if labelled else []
-    return _table(path, schema, answer, encoding)
+    roles, findings = Roles.parse(stated), Findings()
+    with open_files(path, roles.encoding, Limits(), findings) as files:
+        return (_photos if schema.is_image else _table)(files, schema, labelled, roles, findings)
 
 
-def _table(path: Path, schema: Schema, answer: list[str], encoding: str | None) -> Rows:
-    findings = Findings()
-    names = [column.name for column in schema.columns]
-    grid = read_grid(path, names + answer, encoding, Limits(), findings)
-    inputs = [cells.name for cells in grid.find(names, "file")]
-    grid, y = grid.without(grid.blank_in(inputs), "no inputs", findings), None
-    if answer:
-        [cells] = grid.find(answer, "target")
+def _table(files: Files, schema: Schema, labelled: bool, roles: Roles, findings: Findings) -> Rows:
+    target, wholes = roles.target or schema.target or "y", whole_names(schema)
+    wanted = [*(column.name for column in schema.columns), *wholes, *[target] * labelled]
+    grid = read_table(files, wanted, roles, Limits(), findings)
+    spread = (parts(cells) if folded(cells.name) in wholes else [cells] for cells in grid.columns)
+    grid = replace(grid, columns=[cells for each in spread for cells in each])
+    places = places_of(grid.header, schema.columns, "the table")
+    grid, y = (
+        grid.without(grid.blank_in([grid.columns[p] for p in places]), "no inputs", findings),
+        None,
+    )
+    decimal = min(marks) if len(marks := table_marks(grid)) == 1 else None
+    if labelled:
+        cells, column = grid.column(target, "target"), schema.target_column or Column(name=target)
         if schema.problem == "regression":
-            y = ColumnReader(grid.rows, findings, list(grid.columns.values())).numbers(cells)
-            blank = np.isnan(y)
+            blank = np.isnan(
+                y := ColumnReader(grid.rows, findings, "file", decimal).read(cells, column)
+            )
         else:
-            y, blank = as_names(cells).to_numpy(), cells.is_null().to_numpy()
+            cells = without_missing(
+                as_names(cells), column.notation.missing if column.notation else [], "^$"
+            )
+            y, blank = one_spelling(cells, findings).to_numpy(), grid.blank_in([cells])
         grid, y = grid.without(blank, f"blank {cells.name}", findings), y[~blank]
-    reader = ColumnReader(grid.rows, findings, grid.find(names + answer, "file"))
-    pairs = zip(grid.find(names, "file"), schema.columns, strict=True)
-    x = np.column_stack([encode_column(cells, column, reader) for cells, column in pairs])
-    return Rows(x, y, grid.rows.astype(str).tolist(), findings.warnings)
+    reader = ColumnReader(grid.rows, findings, "file", decimal)
+    x = [reader.read(grid.columns[p], c) for p, c in zip(places, schema.columns, strict=True)]
+    return Rows(np.column_stack(x), y, grid.rows.astype(str).tolist(), findings.warnings)
 
 
-def _photos(path: Path, schema: Schema, labelled: bool) -> Rows:
-    findings, limits = Findings(), Limits()
+def _photos(files: Files, schema: Schema, labelled: bool, roles: Roles, findings: Findings) -> Rows:
     height, width, channels = schema.shape
-    if path.suffix.lower() == ".zip" and path.is_file():
-        root = Path(path.stem)
-        with open_images(path, limits, findings) as (archive, members):
-            decoded = decode_all(archive, list(members.items()), (height, width), limits)
-            found = dict(zip(members, decoded, strict=True))
-    else:
-        root = path.absolute() if path.is_dir() else path.absolute().parent
-        files = filter(Path.is_file, root.rglob("*")) if path.is_dir() else [path.absolute()]
-        names = in_natural_order(file.relative_to(root).as_posix() for file in files)
-        names = [name for name in names if not SYSTEM_FILE.search(name)]
-        findings.drop("not an image", "file", [name for name in names if not is_image(name)])
-        found = {
-            name: decode_image((root / name).read_bytes(), name, (height, width), limits)
-            for name in filter(is_image, names)
-        }
+    paths = image_paths(files, findings)
+    placed = place_images(paths, roles, findings) if labelled else {}
+    files = {path: files[path] for path in placed or paths}
+    found = dict(zip(files, Decoder((height, width), schema.tones).decode_all(files), strict=True))
     findings.drop("corrupt", "file", [name for name, pixels in found.items() if pixels is None])
-    photos = {name: pixels for name, pixels in found.items() if pixels is not None}
-    if not photos:
-        raise InputError(f"{quoted(path.name)} holds no readable photo", "file")
+    if not (photos := {name: pixels for name, pixels in found.items() if pixels is not None}):
+        raise InputError(f"there is no readable photo, not even {quoted(paths[0])}", "file")
     x = np.stack([with_channels(pixels, channels) for pixels in photos.values()])
-    y = np.array([(root / name).parent.name for name in photos], object) if labelled else None
+    y = np.array([placed[name].label for name in photos], object) if labelled else None
     return Rows(x, y, list(photos), findings.warnings)

@@ -1,5 +1,6 @@
 """A user's file as a data set, with an account of what it held."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,15 +9,28 @@ import numpy as np
 from taskloom.core.data.archive import read_archive
 from taskloom.core.data.arrays import read_tasks
 from taskloom.core.data.dataset import Dataset
-from taskloom.core.data.findings import Findings, quoted
-from taskloom.core.data.grid import TABLE_SUFFIXES, read_grid
-from taskloom.core.data.images import DEFAULT_SIZE
+from taskloom.core.data.findings import Findings, listed, quoted
+from taskloom.core.data.grid import TABLE_SUFFIXES, Grid, read_grid
+from taskloom.core.data.images import IMAGE_FILE
 from taskloom.core.data.limits import Limits
+from taskloom.core.data.packed import COMPRESSED, ZIP_DAMAGE, Files, open_files
 from taskloom.core.data.table import named_columns, to_dataset
 from taskloom.spec.data import Roles, Summary
 from taskloom.spec.errors import InputError
 
-SUFFIXES = (*TABLE_SUFFIXES, ".zip", ".safetensors")
+SUFFIXES = (*TABLE_SUFFIXES, *COMPRESSED, ".zip", ".safetensors")
+TABLE_ROLES = (
+    "task",
+    "target",
+    "label",
+    "group",
+    "domain",
+    "features",
+    "wide",
+    "types",
+    "missing",
+    "sheet",
+)
 LISTED_UNITS = 200
 
 
@@ -30,37 +44,54 @@ class Upload:
 
 def read_dataset(path: Path, roles: Roles, limits: Limits = Limits()) -> Upload:  # noqa: B008
     """Read a table, a zip of class folders or ready-made tasks; the suffix tells which."""
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
         raise InputError(
             f"a file ending in {quoted(suffix)} cannot be read; give a table (.csv, .tsv, "
             ".parquet, .xlsx), a .zip of class folders, or tasks as .safetensors",
             "file",
         )
-    if not path.is_file():
-        raise InputError(f"{quoted(str(path))} is not a file", "file")
-    limits.check("upload_bytes", path.stat().st_size)
-    findings = Findings()
-    if suffix in TABLE_SUFFIXES:
-        return _read_table(path, roles, limits, findings)
-    for role in (*named_columns(roles), *(r for r in ("features", "ignore") if getattr(roles, r))):
-        raise InputError(f"names a column, but a {suffix} file has none; leave it out", role)
-    if suffix == ".zip":
-        dataset = read_archive(path, roles.image_size or DEFAULT_SIZE, limits, findings)
-    else:
-        dataset = read_tasks(path, limits, findings)
-    return Upload(dataset, _summary(dataset, [], findings), findings.warnings)
-
-
-def _read_table(path: Path, roles: Roles, limits: Limits, findings: Findings) -> Upload:
-    wanted = list(named_columns(roles).values())
-    grid = read_grid(path, wanted, roles.encoding, limits, findings)
-    header = list(grid.columns)
-    if not (roles.task or roles.target or roles.label):
-        summary = Summary(rows=len(grid.rows), header=header, dropped=findings.dropped)
-        return Upload(None, summary, findings.warnings)
-    dataset = to_dataset(grid, roles, findings)
+    findings, header = Findings(), []
+    with open_files(path, roles.encoding, limits, findings) as files:
+        limits.check("upload_bytes", path.stat().st_size)
+        has_table = any(name.lower().endswith(TABLE_SUFFIXES) for name in files)
+        if suffix in COMPRESSED or (has_table and not any(map(IMAGE_FILE.search, files))):
+            wanted = (roles.features or []) if roles.wide else [n for _, n in named_columns(roles)]
+            header = (grid := read_table(files, wanted, roles, limits, findings)).header
+            if not (roles.task or roles.target or roles.label):
+                summary = Summary(rows=len(grid.rows), header=header, dropped=findings.dropped)
+                return Upload(None, summary, findings.warnings)
+            dataset = to_dataset(grid, roles, limits, findings)
+        else:
+            for role in (
+                r for r in (*TABLE_ROLES, *["ignore"] * (suffix != ".zip")) if getattr(roles, r)
+            ):
+                raise InputError(
+                    f"is for a table, but this {suffix} file is none; leave it out", role
+                )
+            is_zip = suffix == ".zip"
+            dataset = (
+                read_archive(files, roles, limits, findings)
+                if is_zip
+                else read_tasks(path, limits, findings)
+            )
     return Upload(dataset, _summary(dataset, header, findings), findings.warnings)
+
+
+def read_table(
+    files: Files, wanted: Sequence[str], roles: Roles, limits: Limits, findings: Findings
+) -> Grid:
+    """The one table among `files`. A text file beside another table is taken for its notes."""
+    tables = [name for name in files if name.lower().endswith(TABLE_SUFFIXES)]
+    if len(tables := [name for name in tables if not name.lower().endswith(".txt")] or tables) != 1:
+        raise InputError(
+            f"give one table (CSV, TSV, Parquet or Excel), not {listed(list(files))}", "file"
+        )
+    findings.drop("not the table", "file", [name for name in files if name not in tables])
+    try:
+        data = files[tables[0]].read()
+    except ZIP_DAMAGE as error:
+        raise InputError(f"the file cannot be unpacked ({error}); pack it again", "file") from None
+    return read_grid(data, Path(tables[0]).suffix.lower(), wanted, roles, limits, findings)
 
 
 def _summary(dataset: Dataset, header: list[str], findings: Findings) -> Summary:

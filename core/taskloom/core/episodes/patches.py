@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from taskloom.core.data.cells import encode_inputs
+from taskloom.core.data.cells import encode_inputs, encode_targets, without_codes
 from taskloom.core.data.findings import quoted
 from taskloom.core.episodes.coding import Coding
 from taskloom.core.features.scaling import Scaling
@@ -66,7 +66,9 @@ def class_patch(
 def _points(task: Task, coding: Coding, field: str, axes: int) -> TaskBatch:
     tensors = []
     for name, side in zip(SIDES, (task.support, task.query), strict=True):
-        y = coding.problem.read_targets(side.y, f"{field}.{name}.y", axes)[0]
+        with blaming(f"{field}.{name}.y"):
+            given = encode_targets(side.y, coding.scaling.schema)[0]
+        y = coding.problem.read_targets(given, f"{field}.{name}.y", axes)[0]
         x = _inputs(side.x, y.shape[:-1], coding.scaling, f"{field}.{name}")
         tensors += [x, coding.problem.scaled(y)]
     batch = TaskBatch.of(*(tensors if axes == 2 else [tensor[None] for tensor in tensors]))
@@ -92,7 +94,8 @@ def _classes(task: Task, coding: Coding, field: str) -> tuple[list[Tensor], int]
 def _inputs(x: Array, rows: tuple[int, ...], scaling: Scaling, field: str) -> Tensor:
     schema = scaling.schema
     expected = (*rows, *schema.shape)
-    if not (isinstance(x, np.ndarray) and is_numeric(x) and x.shape == expected):
+    is_ready = isinstance(x, np.ndarray) and is_numeric(x) and x.shape == expected
+    if not is_ready or (schema.is_image and not schema.is_plain):
         if len(rows) > 1 and np.shape(x)[:2] == rows:
             x = np.reshape(x, (math.prod(rows), *np.shape(x)[2:]))
         with blaming(f"{field}.x"):
@@ -103,7 +106,7 @@ def _inputs(x: Array, rows: tuple[int, ...], scaling: Scaling, field: str) -> Te
     if schema.is_image:
         if x.dtype != np.uint8 and not ((x >= 0) & (x <= 255)).all():
             raise InputError("pixels go from 0 to 255", f"{field}.x")
-    elif not np.isfinite(x).all():
+    elif not np.isfinite(x := without_codes(x, schema.columns)).all():
         if np.isinf(x).any():
             raise InputError("it holds infinity", f"{field}.x")
         for place, column in enumerate(schema.columns):

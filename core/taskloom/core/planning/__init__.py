@@ -9,7 +9,7 @@ from taskloom.core.planning.combinations import check_combination
 from taskloom.core.planning.episodes import plan_episodes, plan_sines
 from taskloom.core.planning.resources import plan_resources
 from taskloom.spec.base import overlay
-from taskloom.spec.data import SINE
+from taskloom.spec.data import SINE, Schema
 from taskloom.spec.errors import InputError, roles_needed
 from taskloom.spec.experiment import Experiment
 
@@ -75,3 +75,11 @@ def _check_sources(spec: Experiment, dataset: Dataset | None, other: Dataset | N
                 f"shape {second.shape}",
                 "evaluate.data",
             )
+        if any(a and b and a != b for a, b in zip(_units(first), _units(second), strict=True)):
+            remedy = "put both in one file, and name the test side under data.split"
+            raise InputError(f"its units or pixels are on another scale; {remedy}", "evaluate.data")
+
+
+def _units(schema: Schema) -> list[object]:
+    columns = *schema.columns, schema.target_column
+    return [schema.tones, *(c and c.notation and c.notation.unit for c in columns)]

@@ -106,7 +106,10 @@ def plan_episodes(spec: Experiment, dataset: Dataset, other: Dataset | None) -> 
         _check_domains(dataset, sides["train"], episode["ways"], episode["shots"], "training")
         _check_domains(dataset, sides["validation"], checked, evaluate["shots"], "validation")
         _check_domains(other or dataset, list(tested), evaluate["ways"], most, "test")
-    target_scale = problem.target_scale(dataset.only(known), spec.data.target_scale)
+    target_scale, column = spec.data.target_scale, dataset.schema.target_column
+    if target_scale == "auto" and column and column.scale == "log":
+        target_scale = "log"
+    target_scale = problem.target_scale(dataset.only(known), target_scale)
     if target_scale == "auto" and not folds:
         target_scale = "linear"
     return {

@@ -72,9 +72,12 @@ def _check_sides(
         wanted = ", ".join(f"{each}: {count}" for each, count in least.items() if count)
         grouped = len(set(groups.values()))
         within = f" in {grouped} groups, which stay whole," if grouped < len(groups) else ""
+        remedy = f"change the split or add {problem.units}"
+        if len(groups) < (needed := least["train"] + least["test"]):
+            remedy = f"at least {needed} {problem.units} are needed, since some are held out whole"
         raise InputError(
             f"the {len(groups)} usable {problem.units}{within} split into {counts}, but the least "
-            f"that works is {{{wanted}}}; change the split or add {problem.units}",
+            f"that works is {{{wanted}}}; {remedy}",
             "data.split",
         )
 

@@ -48,10 +48,8 @@ class Space:
             step = max(1, x.shape[1] // THUMBNAIL)
             return x[:, ::step, ::step].reshape(len(x), -1).astype(float)
         columns = self._schema.columns
-        coded = {
-            at: len(column.categories) for at, column in enumerate(columns) if column.categories
-        }
-        flags = [x[:, [at]] == np.arange(count) for at, count in coded.items()]
+        coded = {at: column.codes for at, column in enumerate(columns) if column.categories}
+        flags = [x[:, [at]] == codes for at, codes in coded.items()]
         return np.hstack([np.delete(x, list(coded), 1), *flags], dtype=float)
 
 

@@ -15,6 +15,7 @@ from taskloom.spec.resources import DatasetResource, Id, Reading
 from taskloom.store import datasets
 from taskloom.store.store import Store
 
+SUFFIXES = re.compile(r"(?i)(?:\.[a-z]+(?=\.(?:gz|bz2|xz)\Z))?\.[a-z0-9]+\Z", re.ASCII)
 router = APIRouter(tags=["datasets"])
 add_list(router, "/datasets", DatasetResource, datasets.page)
 add_show_and_delete(router, "/datasets", DatasetResource, datasets.get, datasets.remove)
@@ -54,8 +55,8 @@ def _accept(store: Store, form: UploadForm) -> DatasetResource:
     name = (form.file.filename or "")[-200:]
     roles = Roles.parse(form.model_dump(exclude={"file"}))
     with store.files.scratch() as folder:
-        # The name is the user's text; on disk only its suffix matters.
-        original = folder / ("upload" + "".join(re.findall(r"\.[A-Za-z0-9]+\Z", name)))
+        # The name is the user's text; on disk only its suffixes matter, as in `.csv.gz`.
+        original = folder / ("upload" + "".join(SUFFIXES.findall(name)))
         with original.open("wb") as copy:
             shutil.copyfileobj(form.file.file, copy)
         return datasets.create(store, name, original, readings.read(store, original, roles))

@@ -51,7 +51,7 @@ function uploader() {
     go(`/datasets/${id}`);
   };
   const help =
-    "CSV, TSV, Parquet or xlsx; a zip with a folder of images for each class; or tasks as safetensors.";
+    "CSV, TSV, Parquet or Excel; a zip with a folder of images for each class; or tasks as safetensors.";
   const submit = h("button", { class: "primary" }, "Upload");
   const fields = [
     field("File", input, help),

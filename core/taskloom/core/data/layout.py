@@ -1,0 +1,53 @@
+"""Where a table starts and ends, among the titles and notes around it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from taskloom.core.data.findings import Findings
+from taskloom.core.data.names import folded
+from taskloom.spec.errors import InputError
+
+SEARCHED_ROWS = 200
+NUMBER = r"^\W{0,2}\d[\d\W]*([eE][-+]?\d+)?$"
+
+
+def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str], findings: Findings) -> int:
+    """The index of the first full row among those with most of the `wanted` names."""
+    filled = [{place for place, cell in enumerate(row) if cell.strip()} for row in top]
+    if not (widest := max(map(len, filled), default=0)):
+        raise InputError("the file is empty", "file")
+    rows = [places for places in filled if 2 * len(places) > widest]
+    uses = Counter(place for places in rows for place in places)
+    # The first column may be an index without a name, which R leaves out of the header.
+    usual = sum(place > 0 and 2 * count > len(rows) for place, count in uses.items())
+    fits = [
+        (bool(own), names_found(row, wanted), min(len(own), usual))
+        for row, own in zip(top, filled, strict=True)
+    ]
+    at = fits.index(max(fits))
+    findings.drop("above the header", "row", [row + 1 for row in range(at) if filled[row]])
+    return at
+
+
+def names_found(row: Sequence[str], wanted: Sequence[str]) -> int:
+    # Folding every number of a wide table would be slow.
+    names = (folded(cell) for cell in row if len(cell) < 5 or not cell.replace(".", "").isdigit())
+    return len(set(map(folded, wanted)).intersection(names)) if wanted else 0
+
+
+def find_end(body: pl.DataFrame) -> int:
+    """How many rows come before the notes: text that no full row of numbers follows."""
+    tail = body.tail(SEARCHED_ROWS).select(pl.selectors.string())
+    filled = tail.select(pl.all().is_not_null()).to_numpy()
+    is_number = tail.select(pl.all().str.contains(NUMBER).fill_null(False)).to_numpy()
+    numeric = 2 * is_number.sum(0) > filled.sum(0)
+    numbers, cells = is_number[:, numeric].sum(1), filled.sum(1)
+    if len(full := np.flatnonzero(2 * numbers > numeric.sum())):
+        for row in range(full[-1] + 1, len(tail)):
+            is_apart = not cells[row - 1] or (cells[row] == 1 and not numbers[row:].any())
+            if cells[row] and not numbers[row] and is_apart:
+                return len(body) - len(tail) + row
+    return len(body)
