@@ -69,7 +69,9 @@ def test_unusable_tasks_are_named(tasks, problem, message):
 def test_a_stored_data_set_comes_back_whole(tmp_path, read, zipped):
     table = read("task,lab,c,x,y\na,L,p,,1\na,L,q,2,2\nb,M,p,3,3", group="lab").dataset
     transposed = replace(table, x=np.asfortranarray(table.x))
-    photos = read(zipped(["train/d/a/1.png", "test/d/b/1.png", "test/e/b/1.png"]), "p.zip").dataset
+    photos = read(
+        zipped(["train/d/a/1.png", "test/d/b/1.png", "test/e/b/1.png"]), "p.zip", class_level=3
+    ).dataset
     for dataset in (transposed, photos):
         save_dataset(dataset, path := tmp_path / "stored")
         load_dataset(path).x[:] = 0

@@ -1,6 +1,8 @@
 """A table gives the same data set however it was saved, or an error that names the cause."""
 
+import gzip
 import io
+import lzma
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -12,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taskloom.core.data import Limits, read_dataset
+from taskloom.core.data.cells import encode_inputs
 from taskloom.spec.data import Roles
 from taskloom.spec.errors import InputError, LimitError
 
@@ -66,6 +69,10 @@ SAVED = {
     "joined.csv": "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "totals.csv": CLEAN + "Mean,1.06,,314\nTotal,4.25,,1256.25\n",
     "note.csv": CLEAN + "\nSource: the lab\n",
+    "footer.csv": CLEAN + "\nEnd time:,noon\nRead by,A,B,C,D,E\nLamp,on\n",
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "packed.tsv.xz": lzma.compress(CLEAN.replace(",", "\t").encode()),
+    "blanks.txt": "\n".join('"' + row.replace(",", '" "') + '"' for row in [HEADER, *ROWS]),
     "typed.parquet": parquet(FRAME),
     "exotic.parquet": parquet(FRAME.cast({"task": pl.Categorical, "y": pl.Decimal(9, 2)})),
     "plain.xlsx": workbook(data=[FRAME.columns, *FRAME.rows()]),
@@ -131,7 +138,9 @@ def test_another_encoding_is_asked_for_and_then_used(read):
         (CLEAN.replace("day", "dose"), "table.csv", "more than one column is named 'dose'"),
         (CLEAN.replace("day", " dose "), "table.csv", "more than one column is named 'dose'"),
         (CLEAN.replace("day", "^day$"), "table.csv", "rename column"),
-        (CLEAN.replace(",", " "), "table.csv", "separate cells with"),
+        (CLEAN.replace(",", " "), "table.csv", "row 2 has 5 cells"),
+        (gzip.compress(CLEAN.encode())[:-20], "table.csv.gz", "cannot be unpacked"),
+        ("task,x,y\na,1,0,5\nb,2,1,5\n", "table.csv", "row 2 has 4 cells"),
         (CLEAN.replace("task", "assay"), "table.csv", "the header has 'assay', 'dose'"),
         (CLEAN.replace("ü", "u").encode("utf-16-le"), "table.csv", "utf-16le"),
         (CLEAN, "table.xlsx", "not a readable workbook"),
@@ -166,8 +175,71 @@ def test_parquet_types(read):
     dataset = read(parquet(frame), "table.parquet").dataset
     assert dataset.unit_names == ["1", "2"]
     np.testing.assert_equal(dataset.x, [[1, 1.5, 1.5, np.nan, 3], [0, np.nan, 0, 1, 4]])
-    with pytest.raises(InputError, match="column 'list'"):
-        read(parquet(frame.with_columns(list=[1, 2])), "table.parquet")
+
+
+def test_lists_and_bits_are_an_input_for_each_part(read):
+    frame = pl.DataFrame({"task": ["a", "b"], "e": [[0.5, 2.0], [1.5, 3.0]], "y": [1, 2]})
+    dataset = read(
+        parquet(frame.with_columns(bits=pl.Series(["00000011", "10000001"]))), "table.pq"
+    ).dataset
+    assert dataset.x.tolist() == [
+        [0.5, 2, 0, 0, 0, 0, 0, 0, 1, 1],
+        [1.5, 3, 1, 0, 0, 0, 0, 0, 0, 1],
+    ]
+    row = {"e": [0.5, 2], "bits": "00000011"}
+    assert encode_inputs([row], dataset.schema).tolist() == dataset.x[:1].tolist()
+    with pytest.raises(InputError, match=r"'e\[2\]' too many"):
+        encode_inputs([row | {"e": [0.5, 2, 3]}], dataset.schema)
+    with pytest.raises(InputError, match="column 'e' holds lists or bits of unequal length"):
+        read(parquet(frame.with_columns(e=pl.Series([[1], [1, 2]]))), "table.parquet")
+
+
+def test_a_zipped_table_and_r_s_row_names(read, zipped):
+    from_r = "\n".join([HEADER, *(f'"{n}",{row}' for n, row in enumerate(ROWS, 1))])
+    content = zipped({"export/data.csv": from_r, "README.txt": "Notes", "__MACOSX/._data.csv": ""})
+    assert read(content, "table.zip").dataset.digest() == read(CLEAN).dataset.digest()
+    with pytest.raises(InputError, match="give one table"):
+        read(zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "table.zip")
+
+
+def test_a_compressed_table_is_limited_by_its_unpacked_size(read):
+    with pytest.raises(LimitError, match="unpacked bytes"):
+        read(SAVED["packed.csv.gz"], "table.csv.gz", Limits(unpacked_bytes=100))
+
+
+def test_a_repeated_name_matters_only_in_a_column_that_is_used(read):
+    content = "task,time,x,time,y\na,0,5,1,2\nb,0,6,1,3\n"
+    for roles in ({"features": ["x"]}, {"ignore": ["time"]}):
+        assert read(content, **roles).dataset.x.tolist() == [[5], [6]]
+
+
+def test_sheets_with_the_same_columns_need_the_role(read):
+    book = workbook(
+        raw=[["task", "x", "y"], ["a", 1, 2]], Blanked=[["task", "x", "y"], ["a", 1, 3]]
+    )
+    for sheet, message in ((None, "'raw', 'Blanked' all have"), ("third", "has only 'raw'")):
+        with pytest.raises(InputError, match=message) as refusal:
+            read(book, "table.xlsx", sheet=sheet)
+        assert refusal.value.field == "sheet"
+    assert read(book, "table.xlsx", sheet="blanked").dataset.y.tolist() == [3]
+
+
+@pytest.mark.parametrize("shown", ["h:mm:ss", "[h]:mm:ss", "mm:ss"])
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_a_workbook_s_times_are_hours(read, shown, date_1904):
+    with xlsxwriter.Workbook(buffer := io.BytesIO(), {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["task", "y", "time"])
+        for row, hours in enumerate([0, 6, 30, 48], 1):
+            sheet.write_row(row, 0, ["a", row])
+            sheet.write(row, 2, hours / 24, book.add_format({"num_format": shown}))
+    dataset = read(buffer.getvalue(), "table.xlsx").dataset
+    assert dataset.x.ravel().tolist() == [0, 6, 30, 48]
+    assert encode_inputs(["6:00:00", timedelta(days=2), 3], dataset.schema).tolist() == [
+        [6],
+        [48],
+        [3],
+    ]
 
 
 @pytest.mark.parametrize("form", ["clean.csv", "typed.parquet", "plain.xlsx"])

@@ -13,6 +13,8 @@ ProblemName = Literal["regression", "classification"]
 TargetScale = Literal["auto", "linear", "log"]
 ColumnType = Literal["number", "log", "category", "date", "duration"]
 DecimalMark = Literal[".", ","]
+Colon = Literal["h:mm", "m:ss", "ratio"]
+InputScale = Literal["auto", "linear", "log", "robust"]
 # YAML reads `split: {test: [1, 2]}` as numbers, but names are text.
 Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 Cell = Annotated[str, BeforeValidator(lambda c: str(c) if type(c) in (int, float) else c)]
@@ -131,7 +133,7 @@ class Notation(BaseModel):
     """Below the first or above the second, `-999`, `9999` and their like are missing."""
     unit: str | None = None
     """What a bare number is in. Null: not known, so `%`, currencies and clock times pass."""
-    colon: Literal["h:mm", "m:ss", "ratio"] = "h:mm"
+    colon: Colon = "h:mm"
     """What `1:20` is."""
     decimal: DecimalMark = "."
     day_first: bool | None = None
@@ -146,7 +148,7 @@ class Column(BaseModel):
     kind: Literal["number", "category", "date"] = "number"
     categories: list[str] = Field(default_factory=list)
     missing: int = 0
-    scale: Literal["auto", "linear", "log", "robust"] = "auto"
+    scale: InputScale = "auto"
     """`robust` draws far values in. `auto` is a log scale for skewed numbers, and else linear."""
     notation: Notation | None = None
     """Null for arrays, and for what version 0.1.0 stored."""

@@ -38,8 +38,8 @@ def read_archive(files: Files, roles: Roles, limits: Limits, findings: Findings)
         findings.warn(f"No image is left in these classes: {listed(lost)}.")
     domain_names, domain = index_names(pl.Series([i.domain for i in kept], dtype=pl.String))
     schema = Schema(problem="classification", shape=list(x.shape[1:]), tones=tones)
-    domains = domain if domain_names else None
-    return Dataset(schema, x, None, unit, unit_names, None, domains, domain_names, _sides(kept))
+    domains, sides = domain if domain_names else None, _sides(kept, findings)
+    return Dataset(schema, x, None, unit, unit_names, None, domains, domain_names, sides)
 
 
 def image_paths(files: Files, findings: Findings) -> list[str]:
@@ -79,16 +79,18 @@ def _collect(
     return np.ascontiguousarray(x[: len(kept), ..., : 1 if grey else 3]), kept
 
 
-def _sides(images: list[Placed]) -> dict[str, list[str]]:
+def _sides(images: list[Placed], findings: Findings) -> dict[str, list[str]]:
     sides: dict[str, set[str]] = {}
     for image in images:
         if image.side:
             sides.setdefault(image.side, set()).add(image.label)
+    if len(sides) < 2:
+        return {}
+    if sum(map(len, sides.values())) > len(set().union(*sides.values())):
+        findings.warn("The split's folders share classes and are merged, as classes stay whole.")
+        return {}
+    findings.warn("The split's folders share no class, and are the default split.")
     if len(sides) == 2:
         # Validation classes must then come out of the training folder.
         sides = {"test": sides.get("test") or sides["validation"]}
-    return {
-        side: in_natural_order(labels)
-        for side, labels in sides.items()
-        if side != "train" or len(sides) > 1
-    }
+    return {side: in_natural_order(labels) for side, labels in sides.items()}

@@ -11,6 +11,7 @@ from taskloom.core.data.dataset import Dataset
 from taskloom.core.data.findings import Findings
 from taskloom.core.data.limits import Limits
 from taskloom.core.data.names import as_names, index_names
+from taskloom.core.data.outliers import scale_for
 from taskloom.spec import wire
 from taskloom.spec.data import Column, ProblemName, Schema
 from taskloom.spec.errors import InputError, blaming
@@ -68,8 +69,10 @@ def _inputs(x: Array, problem: ProblemName) -> tuple[Schema, Array]:
     with blaming("x"):
         if x.ndim == 2 and x.shape[1]:
             x = encode_inputs(x, Schema(problem=problem, shape=[x.shape[1]]))
-            missing = np.isnan(x).sum(axis=0).tolist()
-            columns = [Column(name=f"x{n}", missing=count) for n, count in enumerate(missing, 1)]
+            columns = [
+                Column(name=f"x{n}", missing=int(np.isnan(values).sum()), scale=scale_for(values))
+                for n, values in enumerate(x.T, 1)
+            ]
             return Schema(problem=problem, shape=[x.shape[1]], columns=columns), x
         x = x[..., None] if x.ndim == 3 else x
         sides_fit = all(side in IMAGE_SIDES for side in x.shape[1:3])

@@ -17,7 +17,7 @@ from taskloom.core.data.dates import MICROSECONDS_A_DAY
 from taskloom.core.data.findings import Findings, listed, quoted
 from taskloom.core.data.images import Decoder, with_channels
 from taskloom.core.data.names import Lookup, folded
-from taskloom.core.data.outliers import is_code
+from taskloom.core.data.outliers import is_code, is_far
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
@@ -45,10 +45,8 @@ def encode_inputs(rows: Any, schema: Schema) -> Array:
         raise InputError(f"row {row + 1}, column {name}: {x[row, place]} is infinite or too large")
     for column, values in zip(columns, x.T, strict=True):
         if column.categories and len(wrong := np.setdiff1d(values[values == values], column.codes)):
-            place = f"row {(values == wrong[0]).argmax() + 1}, column {quoted(column.name)}"
-            raise InputError(
-                f"{place}: {wrong[0]:g} is not a category; give {listed(column.categories)}"
-            )
+            cell = f"row {(values == wrong[0]).argmax() + 1}, column {quoted(column.name)}"
+            raise InputError(f"{cell}: {wrong[0]:g} is not a category of the upload")
     return without_codes(x, columns)
 
 
@@ -68,6 +66,12 @@ def encode_targets(given: Any, schema: Schema) -> tuple[Any, Array]:
         return given, np.zeros(len(cells), bool)
     alone = Schema(problem=schema.problem, shape=[1], columns=[column])
     y = encode_inputs(cells.reshape(-1, 1).tolist(), alone).reshape(cells.shape)
+    notation = column.notation
+    if cells.ndim == 1 and notation and notation.codes_beyond:
+        far = is_far(y) & (np.abs(y) > np.abs(notation.codes_beyond).max())
+        for row in np.flatnonzero(far):
+            problem = "is so far from the other targets as to spoil the answer; leave it out"
+            raise InputError(f"row {row + 1}: {y[row]:g} {problem}")
     is_given = (cells == cells) & np.not_equal(cells, np.array(None))
     return y, np.asarray((np.isnan(y) & is_given).reshape(len(y), -1).any(1))
 

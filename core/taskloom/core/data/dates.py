@@ -9,7 +9,7 @@ LOOKS_LIKE_DATE = (
     rf"|\d\d?[- ]{_MONTH}[- ](?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}})(?:$|,? \d|T\d)"
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%.f%#z", " %H:%M%#z")
-_CLEAR = ("%Y-%m-%d", "%d-%B-%Y", "%d %B %Y", "%B %d %Y")
+_CLEAR = ("%Y-%m-%d", "%d-%B-%Y", "%d %B %Y", "%B %d %Y", "%Y%m%d")
 
 
 def as_days(moments: pl.Series) -> pl.Series:

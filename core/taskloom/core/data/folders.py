@@ -9,10 +9,8 @@ from taskloom.core.data.names import in_natural_order
 from taskloom.spec.data import Roles
 from taskloom.spec.errors import InputError
 
-SIDE = re.compile(
-    r"(?i)(?:(?P<train>train(?:ing)?)|(?P<validation>val|valid|validation|dev)|(?P<test>test(?:ing)?))"
-    r"(?:[ _-]?(?:images?|imgs?|set|data))?"
-)
+SIDES = {"train": "train", "val": "validation", "dev": "validation", "test": "test"}
+SIDE = re.compile(r"(?i)(train|val|dev|test)(ing|id|idation)?([ _-]?(images?|imgs?|set|data))?")
 CLASSES_A_DOMAIN = 8
 type Folders = dict[str, list[str]]
 """Above each image, from the top."""
@@ -28,24 +26,21 @@ def place_images(paths: list[str], roles: Roles, findings: Findings) -> dict[str
     folders = {path: path.split("/")[:-1] for path in paths}
     for name in set(roles.ignore).difference(*folders.values()):
         raise InputError(f"no folder of images is named {quoted(name)}", "ignore")
-    folders = _without(
-        folders, [p for p in paths if {*roles.ignore} & {*folders[p]}], "ignored", findings
-    )
-    split = next(
-        (at for at, names in _levels(folders).items() if all(map(SIDE.fullmatch, names))), None
-    )
-    if split is not None:
-        folders = _without(folders, _unlabelled(folders, split), "unlabelled", findings)
-    levels = {at: names for at, names in _levels(folders).items() if at != split}
+
+    def drop(reason: str, unwanted: list[str]) -> None:
+        findings.drop(reason, "file", unwanted)
+        for path in unwanted:
+            del folders[path]
+
+    drop("ignored", [path for path in paths if set(roles.ignore) & set(folders[path])])
+    splits = [at for at, names in _levels(folders).items() if all(map(_side, names))][:1]
+    drop("unlabelled", _unlabelled(folders, splits[0]) if splits else [])
+    levels = {at: names for at, names in _levels(folders).items() if at not in splits}
     at = _class_level(folders, levels, roles.class_level)
-    folders = _without(
-        folders,
-        [p for p in folders if len(folders[p]) <= at],
-        "outside the class folders",
-        findings,
-    )
+    drop("outside the class folders", [path for path in folders if len(folders[path]) <= at])
     if deeper := [path for path in folders if len(folders[path]) > at + 1]:
         findings.warn(f"Images in subfolders join the class above them: {listed(deeper)}.")
+    split = next((level for level in splits if level < at), None)
     above = max((level for level in levels if level < at), default=at)
     homes = Counter(name for _, name in {(own[above], own[at]) for own in folders.values()})
     is_shared = max(homes.values()) > 1
@@ -55,35 +50,18 @@ def place_images(paths: list[str], roles: Roles, findings: Findings) -> dict[str
     if is_shared:
         meaning = "each have classes of their own" if are_apart else "are domains"
         findings.warn(f"The folders {listed(levels[above])} {meaning}.")
-    placed = {
+    return {
         path: Placed(
             f"{own[above]}/{own[at]}" if are_apart else own[at],
             own[above] if is_shared and not are_apart else None,
-            None if split is None or split > at else _side(own[split]),
+            None if split is None else _side(own[split]),
         )
         for path, own in folders.items()
     }
-    if len({(own.side, own.label) for own in placed.values()}) == len(
-        {o.label for o in placed.values()}
-    ):
-        return placed
-    findings.warn(
-        "The training and test folders share classes and are merged, as whole classes are split."
-    )
-    return {path: own._replace(side=None) for path, own in placed.items()}
 
 
 def _side(name: str) -> str | None:
-    return match.lastgroup if (match := SIDE.fullmatch(name)) else None
-
-
-def _without(folders: Folders, paths: list[str], reason: str, findings: Findings) -> Folders:
-    findings.drop(reason, "file", paths)
-    return (
-        {path: folders[path] for path in in_natural_order(folders.keys() - paths)}
-        if paths
-        else folders
-    )
+    return SIDES[match[1].lower()] if (match := SIDE.fullmatch(name)) else None
 
 
 def _levels(folders: Folders) -> dict[int, list[str]]:
@@ -97,19 +75,12 @@ def _levels(folders: Folders) -> dict[int, list[str]]:
 
 def _unlabelled(folders: Folders, split: int) -> list[str]:
     """The images of a held-out side whose folders do not tell them apart, such as test/images."""
+    sides = {path: _side(own[split]) for path, own in folders.items() if len(own) > split}
     inside = defaultdict(set)
-    for own in folders.values():
-        inside[_side("".join(own[split : split + 1]))].add(tuple(own[split + 1 :]))
-    bare = {
-        side
-        for side, own in inside.items()
-        if len(own) == 1 and not own <= inside.get("train", set())
-    }
-    return [
-        p
-        for p, own in folders.items()
-        if _side("".join(own[split : split + 1])) in bare - {"train", None}
-    ]
+    for path, side in sides.items():
+        inside[side].add(tuple(folders[path][split + 1 :]))
+    bare = {side for side, own in inside.items() if len(own) == 1} - {"train"}
+    return [p for p, side in sides.items() if side in bare and not inside[side] <= inside["train"]]
 
 
 def _are_numbered(names: list[str]) -> bool:
@@ -119,7 +90,7 @@ def _are_numbered(names: list[str]) -> bool:
 def _class_level(folders: Folders, levels: dict[int, list[str]], stated: int | None) -> int:
     if not levels:
         remedy = "put each class's images in a folder of its own, since no table of labels is read"
-        raise InputError(f"the zip needs at least two class folders; {remedy}", "file")
+        raise InputError(f"it needs at least two class folders; {remedy}", "file")
     if (at := (stated or 0) - 1) in levels or (not stated and len(levels) == 1):
         return at if stated else min(levels)
     if not stated and len(levels) == 2:

@@ -13,7 +13,7 @@ from taskloom.core.data.delimited import read_records
 from taskloom.core.data.findings import Findings, listed, quoted
 from taskloom.core.data.layout import SEARCHED_ROWS, find_end, find_header
 from taskloom.core.data.limits import Limits
-from taskloom.core.data.names import Lookup
+from taskloom.core.data.names import Lookup, as_names
 from taskloom.core.data.workbook import as_hours, read_sheet
 from taskloom.spec.data import Roles
 from taskloom.spec.errors import InputError
@@ -22,7 +22,8 @@ from taskloom.spec.tasks import Array
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS, ".parquet", ".pq")
 CHUNK_CELLS = 100_000
-NAMELESS = "Unnamed: "
+NAMELESS, REPEAT = "Unnamed: ", "a repeat of the header"
+TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|sd|count):?$"
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Grid:
     """Names may repeat."""
     rows: Array
     """Each row's number as a spreadsheet shows it."""
-    separator: str | None = None
+    findings: Findings
+    separator: str | None
 
     @cached_property
     def header(self) -> list[str]:
@@ -66,14 +68,19 @@ class Grid:
                 blank &= cells.is_null().to_numpy()
         return blank
 
-    def without(self, unwanted: Array, reason: str, findings: Findings) -> Grid:
+    def without(self, unwanted: Array, reason: str) -> Grid:
         if not unwanted.any():
             return self
-        findings.drop(reason, "row", self.rows[unwanted])
+        self.findings.drop(reason, "row", self.rows[unwanted])
         keep = pl.Series(~unwanted)
         return replace(
             self, columns=[c.filter(keep) for c in self.columns], rows=self.rows[~unwanted]
         )
+
+    def without_totals(self, key: pl.Series) -> Grid:
+        """Last rows with `Total` or the like in `key`, where a task's name or a time belongs."""
+        named = (as_names(key).str.contains(TOTAL) & key.is_unique()).fill_null(False).to_numpy()
+        return self.without(np.logical_and.accumulate(named[::-1])[::-1], "totals under the table")
 
 
 def read_grid(
@@ -101,27 +108,30 @@ def read_grid(
         header, first_row = _with_row_names(first[at], first[at + 1 :], separator), at + 2
         limits.check_table(lines - first_row, len(header))
         body, ragged = _from_records(chain(first[at + 1 :], records), header, limits)
+    # polars takes such a name for a pattern.
+    if patterns := [name for name in header if name.startswith("^") and name.endswith("$")]:
+        raise InputError(f"rename column {listed(patterns)} without its ^ or $", "file")
     table = _trimmed(body)
     end = find_end(table) if first_row > 1 else len(table)
     for row in (row for row in ragged if row < end):
         raise InputError(
-            f"row {first_row + row} has {ragged[row]} cells, but the header has {len(header)}; give "
-            "each row one cell for each column, with quotes around a value that holds the separator",
+            f"row {first_row + row} has {ragged[row]} cells, but the header has {len(header)}; "
+            "give each column one cell, with quotes around a value that holds the separator",
             "file",
         )
     pairs = enumerate(zip(map(str.strip, header), table, strict=True))
     columns = [
         c.alias(name or f"{NAMELESS}{at}") for at, (name, c) in pairs if name or c[:end].count()
     ]
-    grid = Grid(columns, first_row + np.arange(len(table)), separator)
-    grid = grid.without(grid.rows >= first_row + end, "under the table", findings)
-    grid = grid.without(grid.blank_in(grid.columns), "empty", findings)
+    grid = Grid(columns, first_row + np.arange(len(table)), findings, separator)
+    grid = grid.without(grid.rows >= first_row + end, "under the table")
+    grid = grid.without(grid.blank_in(grid.columns), "empty")
     text = [cells for cells in grid.columns if cells.dtype == pl.String]
     repeats = np.full(len(grid.rows), bool(text))
     for cells in text:
         if repeats.any():
             repeats &= (cells == cells.name).fill_null(True).to_numpy()
-    grid = grid.without(repeats, "a repeat of the header", findings)
+    grid = grid.without(repeats, REPEAT)
     if not len(grid.rows):
         raise InputError("the table has a header but no rows", "file")
     return grid

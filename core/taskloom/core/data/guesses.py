@@ -1,24 +1,22 @@
 """What a column holds and how it is written, where the roles do not say. Doubt is refused."""
 
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from taskloom.core.data.columns import ColumnReader, without_missing
+from taskloom.core.data.columns import NO_CATEGORY, ColumnReader, plain_numbers, without_missing
 from taskloom.core.data.dates import LOOKS_LIKE_DATE, read_dates
 from taskloom.core.data.findings import Findings
 from taskloom.core.data.grid import Grid
 from taskloom.core.data.names import as_names, in_natural_order, one_spelling
 from taskloom.core.data.numbers import BOUND, CLOCK, PAIR, measure_of, quantity
-from taskloom.core.data.outliers import code_limits, is_far
-from taskloom.spec.data import Column, ColumnType, DecimalMark, Notation, Roles
+from taskloom.core.data.outliers import code_limits, scale_for
+from taskloom.spec.data import Colon, Column, ColumnType, DecimalMark, Notation, Roles
 from taskloom.spec.tasks import Array
 
-# Case counts, since `Na` is sodium. So does `-`, which may stand beside `+`.
-NO_CATEGORY = r"^(NA|[Nn]/[Aa]|n\.a\.|NaN|nan|null|NULL|<NA>|\\N|#[A-Z/0_]+[!?]?)$"
 EITHER_MARK = r"^\W*[1-9]\d{0,2}[.,]\d{3}\D*$"
+SURE_MARK = r"^\W*((0|\d{4,}|\d+(G\d{3})+)M\d+|\d+M(\d\d?|\d{4,})|\d+(G\d{3}){2,})(e-?\d+)?\D*$"
 SAMPLE = 2000
 FEW_CODES = 5
 
@@ -27,37 +25,36 @@ class Guesser:
     """Describes the columns of one table, and reads them as later rows will be read."""
 
     def __init__(self, grid: Grid, roles: Roles, findings: Findings) -> None:
-        self._grid, self._roles = grid, roles
-        self.reader = ColumnReader(grid.rows, findings)
+        self._grid, self._roles, self._marks = grid, roles, table_marks(grid)
+        self._reader = ColumnReader(grid.rows, findings)
 
-    def read(
-        self, cells: pl.Series, stated: ColumnType | None, is_target: bool = False
-    ) -> tuple[Column, Array]:
+    def read(self, cells: pl.Series, stated: ColumnType | None) -> tuple[Column, Array]:
         notation = Notation(missing=self._roles.missing, unit="", is_stated=bool(stated))
         column = Column(name=cells.name, notation=notation)
         filled = without_missing(cells, notation.missing)
-        kind = stated or ("number" if is_target else _kind(filled))
+        kind = stated or ("number" if cells.name == self._roles.target else _kind(filled))
         if kind == "category":
-            names = without_missing(
-                as_names(cells), notation.missing, "^$" if stated else NO_CATEGORY
-            )
-            names = names if stated else one_spelling(names, self.reader.findings)
+            usual = None if stated else NO_CATEGORY
+            names = without_missing(as_names(cells), notation.missing, usual)
+            names = names if stated else one_spelling(names, self._reader.findings)
             column.kind, column.categories = kind, in_natural_order(names.drop_nulls().unique())
         elif kind == "date":
             column.kind, notation.day_first = kind, self._day_first(filled)
-        elif filled.dtype == pl.String:
-            self._describe_numbers(filled, notation, stated, is_target)
-        values = self.reader.read(cells, column)
-        if column.kind == "number":
-            if not stated:
-                notation.codes_beyond, has_codes = code_limits(values)
-                values = self.reader.read(cells, column) if has_codes else values
-            if stated == "log":
-                self.reader.refuse(cells, pl.Series(values < 0), "is negative, so it has no log")
-            if stated == "log" or (not stated and not is_target and _is_dilution(values)):
-                column.scale = "log"
-            else:
-                column.scale = "robust" if is_far(values).any() else "linear" if stated else "auto"
+        elif cells.dtype == pl.String:
+            notation.unit = "h" if stated == "duration" else ""
+            notation.decimal = self._roles.decimal or self._decimal(filled)
+            if plain_numbers(filled, notation.decimal) is None:
+                notation.colon = self._colon(filled, stated)
+                notation.unit = self._unit(filled, notation)
+        values = self._reader.read(cells, column)
+        if column.kind == "number" and stated != "number":
+            notation.codes_beyond, has_codes = code_limits(values)
+            values = self._reader.read(cells, column) if has_codes else values
+        if stated == "log":
+            column.scale = "log"
+            self._reader.refuse(cells, pl.Series(values < 0), "is negative, so it has no log")
+        elif kind != "category":
+            column.scale = scale_for(values, is_linear=stated == "number")
         column.missing = int(np.isnan(values).sum())
         return column, values
 
@@ -67,116 +64,81 @@ class Guesser:
         day_first, month_first = (each.null_count() for each in read_dates(cells))
         return None if day_first == month_first else day_first < month_first
 
-    def _describe_numbers(
-        self, cells: pl.Series, notation: Notation, stated: ColumnType | None, is_target: bool
-    ) -> None:
-        refuse = self.reader.refuse
-        is_plain = cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
-        notation.decimal = self._roles.decimal or self._decimal(cells, is_plain)
-        notation.unit = "h" if stated == "duration" else ""
-        if is_plain:
-            return
-        if (pairs := cells.str.contains(PAIR)).any():
-            is_time, are_pairs = cells.str.contains(CLOCK), cells.filter(pairs)
-            has_seconds = (is_time & ~pairs).any()
-            if stated == "duration":
-                notation.colon = "m:ss" if has_seconds else "h:mm"
-            elif stated or (are_pairs.str.starts_with("1:").all() and (pairs & ~is_time).any()):
-                notation.colon = "ratio"
-            elif has_seconds or are_pairs.str.starts_with("1:").all() or (pairs & ~is_time).any():
-                problem = "may be a time or a ratio; in types, give the column as duration (a:b is "
-                refuse(cells, pairs, problem + "minutes and seconds beside h:mm:ss) or as log")
-        found = self.reader.quantities(cells, notation)
-        units = Counter(each.unit for _, each in sorted(found.items()) if each.unit or each.value)
-        notation.unit = notation.unit or next((u for u, _ in units.most_common() if u), "")
-        if stated:
-            return
-        # A bare number beside `5 nM` could be in any unit.
-        odd = [
-            t
-            for t, q in found.items()
-            if q.unit != notation.unit and (q.unit or q.value) and (is_target or not q.unit)
-        ]
-        problem = (
-            f"is not in {notation.unit}; to have it converted, give the column as number in types"
-        )
-        refuse(cells, cells.is_in(odd), problem)
-        below, above = ({q for t, q in found.items() if t[0] in side} for side in ("<≤", ">≥"))
-        alike = [text for text, each in found.items() if each in below & above]
-        refuse(
-            cells,
-            cells.is_in(alike),
-            "meets the opposite bound; give the column as category in types",
-        )
-
-    def _decimal(self, cells: pl.Series, is_plain: bool) -> DecimalMark:
+    def _decimal(self, cells: pl.Series) -> DecimalMark:
         """By the column's own numbers, and then by the table's."""
-        if is_plain and self._marks == {"."}:
+        if self._marks == {"."} and not cells.str.contains(",", literal=True).any():
             return "."
-        if len(marks := decimal_marks(cells) or self._marks) == 1:
+        if len(marks := _sure_marks(cells) or self._marks) == 1:
             return min(marks)
         doubtful = cells.str.contains(EITHER_MARK)
         # `1.200` beside `950` is suspect, except where commas separate the cells.
-        if self._grid.separator in (",", None) or marks or not cells.str.contains(r"^\d{3}$").any():
-            doubtful &= cells.str.contains(",")
-        self.reader.refuse(
-            cells, doubtful, "may hold a decimal mark or a thousands mark; give decimal"
-        )
+        if marks or self._grid.separator == "," or not cells.str.contains(r"^\d{3}$").any():
+            doubtful &= cells.str.contains(",", literal=True)
+        problem = "may hold a decimal mark or a thousands mark; give decimal"
+        self._reader.refuse(cells, doubtful, problem)
         return "."
 
-    @cached_property
-    def _marks(self) -> set[DecimalMark]:
-        return table_marks(self._grid)
+    def _colon(self, cells: pl.Series, stated: ColumnType | None) -> Colon:
+        pairs, clocks = cells.str.contains(PAIR), cells.str.contains(CLOCK)
+        all_ones = cells.filter(pairs).str.contains("^1 ?:").all()
+        fit_no_clock, has_seconds = (pairs & ~clocks).any(), (clocks & ~pairs).any()
+        is_time = stated == "duration" or not (pairs.any() and (all_ones or fit_no_clock))
+        if not stated and (has_seconds if is_time else not (all_ones and fit_no_clock)):
+            problem = "may be h:mm, m:ss or a ratio; in types, give duration, or log for a dilution"
+            self._reader.refuse(cells, pairs, problem)
+        return "ratio" if not is_time else "m:ss" if has_seconds and pairs.any() else "h:mm"
+
+    def _unit(self, cells: pl.Series, notation: Notation) -> str:
+        """The commonest. A bare number beside `5 nM` could be in any, and only zero is safe."""
+        found, refuse = self._reader.quantities(cells, notation), self._reader.refuse
+        units = Counter(each.unit for _, each in sorted(found.items()) if each.unit)
+        unit = notation.unit or max(units, key=units.__getitem__, default="")
+        is_known = bool(measure_of(unit)[1])
+        odd = {text for text, each in found.items() if each.unit != unit and each != (0, "")}
+        if cells.name != self._roles.target:
+            odd = {text for text in odd if not found[text].unit}
+        if not (notation.is_stated and is_known):
+            remedy = f"give the column as {'number' if is_known else 'category'} in types"
+            problem = f"is in another unit than the {unit} of other rows; correct it, or {remedy}"
+            refuse(cells, cells.is_in(list(odd - {"1"} if unit == "yes/no" else odd)), problem)
+        below, above = ({q for t, q in found.items() if t[0] in side} for side in ("<≤", ">≥"))
+        alike = [text for text, each in found.items() if each in below & above]
+        refuse(cells, cells.is_in(alike), "meets its opposite bound; give category in types")
+        return unit
 
 
 def table_marks(grid: Grid) -> set[DecimalMark]:
     """A workbook's own numbers have points, whatever its text has."""
     step = len(grid.rows) * len(grid.columns) // (100 * SAMPLE) + 1
     text = [cells.gather_every(step) for cells in grid.columns if cells.dtype == pl.String]
-    marks = decimal_marks(pl.concat([pl.Series(dtype=pl.String), *text]))
+    marks = _sure_marks(pl.concat([pl.Series(dtype=pl.String), *text]))
     return marks if grid.separator else marks | {"."}
 
 
-def decimal_marks(cells: pl.Series) -> set[DecimalMark]:
+def _sure_marks(cells: pl.Series) -> set[DecimalMark]:
     """The marks that some number can only have as its decimal mark."""
-    sure = (
-        r"^\W*((0|\d{4,}|\d+(G\d{3})+)M\d+|\d+M(\d\d?|\d{4,})|\d+(G\d{3}){2,})([eE][-+]?\d+)?\D*$"
-    )
-    groupings: dict[DecimalMark, str] = {".": ",", ",": r"\."}
-    patterns = {m: sure.replace("M", f"[{m}]").replace("G", g) for m, g in groupings.items()}
-    return {mark for mark, pattern in patterns.items() if cells.str.contains(pattern).any()}
+    grouping: dict[DecimalMark, str] = {".": ",", ",": r"\."}
+    sure = {m: SURE_MARK.replace("M", f"[{m}]").replace("G", g) for m, g in grouping.items()}
+    return {mark for mark in sure if cells.str.contains(sure[mark]).any()}
 
 
 def _kind(cells: pl.Series) -> ColumnType:
     """What most of the cells are."""
     if cells.dtype != pl.String:
         return "date" if cells.dtype.is_temporal() else "number"
-    sample = cells.drop_nulls().gather_every(cells.count() // SAMPLE + 1)
-    if not sample.cast(pl.Float64, strict=False).has_nulls():
+    if plain_numbers(cells, ".") is not None:
         return "number"
+    sample = cells.drop_nulls().gather_every(cells.count() // SAMPLE + 1)
     if sample.str.contains(LOOKS_LIKE_DATE).sum() > len(sample) / 2:
         return "date"
     # Bounds alone, as in `<50` and `>50`, are levels.
     counts = Counter(sample.filter(~sample.str.contains(BOUND)))
-    found = {
-        t: q.unit for t in counts if (q := quantity(t, ".", "ratio") or quantity(t, ",", "h:mm"))
-    }
-    # `1A` and `2B` are names, but `5 mg` and `2 lb` are meant as numbers.
-    names = {t for t, u in found.items() if u.isalpha() and " " not in t and not measure_of(u)[1]}
-    numbers = found.keys() - (
-        names if len(set(found.values())) > 1 + ("" in found.values()) else ()
-    )
+    found = ((t, quantity(t, ".", "ratio") or quantity(t, ",", "h:mm")) for t in counts)
+    units = {text: each.unit for text, each in found if each}
+    if "yes/no" in units.values() and not units.keys() >= counts.keys():
+        return "category"
+    if len(set(units.values()) - {""}) > 1:  # `1A` and `2B` are names, but `2 lb` is an amount.
+        units = {t: u for t, u in units.items() if " " in t or not u.isalpha() or measure_of(u)[1]}
     # One word in most rows, such as `ND`, does not turn the other rows into categories.
-    varied = len(numbers) > max(len(counts) / 2, FEW_CODES)
-    is_flag = "yes/no" in found.values() and len(found) < len(counts)
-    most = sum(counts[text] for text in numbers) > counts.total() / 2
-    return "number" if varied or (most and not is_flag) else "category"
-
-
-def _is_dilution(values: Array) -> bool:
-    """Whether it has a few repeated levels, spaced more evenly on a log scale than on a linear one."""
-    levels = np.unique(values[values > 0])
-    if (values < 0).any() or not 3 <= len(levels) <= len(values) / 2 or levels[-1] < 7 * levels[0]:
-        return False
-    steps, gaps = np.diff(np.log(levels)), np.diff(levels)
-    return bool(steps.std() / steps.mean() < 0.6 * min(1, gaps.std() / gaps.mean()))
+    varied = len(units) > max(len(counts) / 2, FEW_CODES)
+    return "number" if varied or sum(counts[t] for t in units) > counts.total() / 2 else "category"

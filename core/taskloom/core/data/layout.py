@@ -48,6 +48,7 @@ def find_end(body: pl.DataFrame) -> int:
     if len(full := np.flatnonzero(2 * numbers > numeric.sum())):
         for row in range(full[-1] + 1, len(tail)):
             is_apart = not cells[row - 1] or (cells[row] == 1 and not numbers[row:].any())
-            if cells[row] and not numbers[row] and is_apart:
+            is_caption = cells[row] == 2 and not is_number[row, filled[row].argmax()]
+            if cells[row] and is_apart and (is_caption or not numbers[row]):
                 return len(body) - len(tail) + row
     return len(body)

@@ -23,13 +23,14 @@ def folded(name: str) -> str:
 
 def spelling(name: str) -> str:
     """Equal for `Water`, `WATER` and `water.`. Case stays in codes: `mM`, `AaBb`, `c1ccccc1`."""
+    has_ring = re.search(r"[A-Za-z\]]\d", name)
 
     def plain(match: re.Match[str]) -> str:
         word, letters = match[0], set(match[0].lower())
-        is_word = len(letters) > 2 and not letters <= ELEMENT_LETTERS
+        is_word = len(letters) > 2 and not (has_ring and letters <= ELEMENT_LETTERS)
         return word.lower() if is_word and (word.istitle() or word.isupper()) else word
 
-    return WORD.sub(plain, name).removesuffix(".")
+    return WORD.sub(plain, name.replace("_", " ")).removesuffix(".")
 
 
 def one_spelling(names: pl.Series, findings: Findings) -> pl.Series:

@@ -29,9 +29,7 @@ BOUND = r"^(?:[<>]=?|[≤≥]) ?"
 PAIR = r"^(\d+) ?: ?(\d[\d.,]*)$"
 CLOCK = r"^(?:(\d+)(?:\.| days?,? ))?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
 SPAN = re.compile(r"(?:(\d+) ?d ?)?(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s)?")
-PLAIN = str.maketrans(
-    "\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}\N{GREEK SMALL LETTER MU}", "-'u"
-)
+PLAIN = str.maketrans("\u2212\u2019\u03bc", "-'u")
 
 
 class Quantity(NamedTuple):
@@ -58,7 +56,7 @@ def measure_of(unit: str) -> tuple[str | None, float]:
 
 
 def quantity(cell: str, decimal: DecimalMark, colon: str) -> Quantity | None:
-    """None if it is no number with this decimal mark. Times come in hours, and `1:20` as `colon`."""
+    """None if it is no number with this decimal mark. Clock times come in hours."""
     text = re.sub(BOUND, "", unicodedata.normalize("NFKC", cell).translate(PLAIN))
     if text.lower() in TRUTHS:
         return Quantity(TRUTHS[text.lower()], "yes/no")

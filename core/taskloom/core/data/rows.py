@@ -17,7 +17,7 @@ from taskloom.core.data.limits import Limits
 from taskloom.core.data.names import as_names, folded, one_spelling
 from taskloom.core.data.packed import Files, open_files
 from taskloom.core.data.upload import read_table
-from taskloom.spec.data import Column, Roles, Schema
+from taskloom.spec.data import Column, Notation, Roles, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
@@ -51,23 +51,19 @@ def _table(files: Files, schema: Schema, labelled: bool, roles: Roles, findings:
     spread = (parts(cells) if folded(cells.name) in wholes else [cells] for cells in grid.columns)
     grid = replace(grid, columns=[cells for each in spread for cells in each])
     places = places_of(grid.header, schema.columns, "the table")
-    grid, y = (
-        grid.without(grid.blank_in([grid.columns[p] for p in places]), "no inputs", findings),
-        None,
-    )
-    decimal = min(marks) if len(marks := table_marks(grid)) == 1 else None
+    grid, y = grid.without(grid.blank_in([grid.columns[at] for at in places]), "no inputs"), None
+    # This file may come from another country's spreadsheet, unless the upload had both marks.
+    uploaded = {c.notation.decimal for c in schema.columns if c.notation and c.kind == "number"}
+    decimal = min(marks) if len(marks := table_marks(grid)) == 1 and len(uploaded) < 2 else None
     if labelled:
         cells, column = grid.column(target, "target"), schema.target_column or Column(name=target)
         if schema.problem == "regression":
-            blank = np.isnan(
-                y := ColumnReader(grid.rows, findings, "file", decimal).read(cells, column)
-            )
+            y = ColumnReader(grid.rows, findings, "file", decimal).read(cells, column)
+            blank = np.isnan(y)
         else:
-            cells = without_missing(
-                as_names(cells), column.notation.missing if column.notation else [], "^$"
-            )
+            cells = without_missing(as_names(cells), (column.notation or Notation()).missing, None)
             y, blank = one_spelling(cells, findings).to_numpy(), grid.blank_in([cells])
-        grid, y = grid.without(blank, f"blank {cells.name}", findings), y[~blank]
+        grid, y = grid.without(blank, f"blank {cells.name}"), y[~blank]
     reader = ColumnReader(grid.rows, findings, "file", decimal)
     x = [reader.read(grid.columns[p], c) for p, c in zip(places, schema.columns, strict=True)]
     return Rows(np.column_stack(x), y, grid.rows.astype(str).tolist(), findings.warnings)

@@ -3,22 +3,21 @@
 import numpy as np
 import polars as pl
 
-from taskloom.core.data.columns import without_missing
+from taskloom.core.data.columns import plain_numbers, without_missing
 from taskloom.core.data.dataset import Dataset
-from taskloom.core.data.findings import Findings, listed, named, quoted
+from taskloom.core.data.findings import listed, named, quoted
 from taskloom.core.data.grid import Grid
 from taskloom.core.data.guesses import Guesser
 from taskloom.core.data.inputs import read_inputs
-from taskloom.core.data.limits import Limits
+from taskloom.core.data.leaks import check_leaks
 from taskloom.core.data.names import as_names, folded, index_names, one_spelling
 from taskloom.core.data.numbers import measure_of
 from taskloom.core.data.outliers import is_far
-from taskloom.core.data.wide import TASK, lengthened
 from taskloom.spec.data import Column, Notation, Roles, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
-TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|sd|count):?$"
+MOST_UNITS = 50
 
 
 def named_columns(roles: Roles) -> list[tuple[str, str]]:
@@ -28,56 +27,49 @@ def named_columns(roles: Roles) -> list[tuple[str, str]]:
     return [(role, name) for role, name in (*(("task", t) for t in tasks), *others) if name]
 
 
-def to_dataset(grid: Grid, roles: Roles, limits: Limits, findings: Findings) -> Dataset:
-    if roles.wide:
-        grid = lengthened(_without_totals(grid, grid.columns[0], findings), roles, limits)
-        types = {name: kind for name, kind in roles.types.items() if grid.lookup.find(name)}
-        roles = roles.model_copy(update={"task": TASK, "ignore": [], "types": types})
+def to_dataset(grid: Grid, roles: Roles) -> Dataset:
     _check_roles(roles)
-    types = {grid.column(name, "types").name: kind for name, kind in roles.types.items()}
-    roles = roles.model_copy(update={"types": types})
     pairs = [(role, grid.column(name, role).name) for role, name in named_columns(roles)]
-    names, inputs = dict(pairs), _input_names(grid, roles, pairs)
-    keys = [name for role, name in pairs if role in ("task", "label")]
-    grid = _usable_rows(
-        _without_totals(grid, grid.column(keys[0]), findings), pairs, roles, findings
-    )
+    types = {grid.column(name, "types").name: kind for name, kind in roles.types.items()}
+    roles = roles.model_copy(update=dict(pairs) | {"types": types})
+    keys, inputs = [n for r, n in pairs if r in ("task", "label")], _input_names(grid, roles, pairs)
+    grid = _usable_rows(grid.without_totals(grid.column(keys[0])), pairs, roles.missing)
     # Such as a note under the table, which would otherwise become a class.
     bare = grid.blank_in([grid.columns[place] for place in grid.places(inputs, "features")])
-    grid = grid if bare.all() else grid.without(bare, "no inputs", findings)
-    y, answer = (
-        None,
-        Column(name=keys[0], kind="category", notation=Notation(missing=roles.missing)),
-    )
+    grid, y = grid if bare.all() else grid.without(bare, "no inputs"), None
+    answer = Column(name=keys[0], kind="category", notation=Notation(missing=roles.missing))
     if roles.target:
-        answer, y = _targets(grid, names["target"], roles, findings)
-        grid, y = grid.without(np.isnan(y), "blank target", findings), y[~np.isnan(y)]
+        answer, y = _targets(grid, roles.target, roles)
+        grid, y = grid.without(np.isnan(y), "blank target"), y[~np.isnan(y)]
         _check_units(grid, [*(name for _, name in pairs), *roles.ignore, *(roles.features or ())])
 
     def spelled(name: str) -> pl.Series:
         cells = as_names(grid.column(name))
-        return cells if name in types else one_spelling(cells, findings)
+        return cells if name in types else one_spelling(cells, grid.findings)
 
     # With a slash in one of its parts, two tasks could otherwise get one name.
     key_parts = [spelled(key).str.replace_all("/", "/" * min(2, len(keys))) for key in keys]
     unit_names, unit = index_names(pl.select(pl.concat_str(key_parts, separator=" / ")).to_series())
-    columns, x = read_inputs(grid, inputs, unit, y, roles, findings)
-    domain_names, domain = index_names(spelled(names["domain"])) if roles.domain else ([], None)
+    columns, x = zip(*read_inputs(grid, inputs, unit, roles), strict=True)
+    domain_names, domain = index_names(spelled(roles.domain)) if roles.domain else ([], None)
     schema = Schema(
         problem="classification" if roles.label else "regression",
         shape=[len(columns)],
-        columns=columns,
+        columns=list(columns),
         target=answer.name,
         target_column=answer,
     )
-    groups = _groups(grid, spelled(names["group"]), unit, unit_names) if roles.group else None
-    return Dataset(schema, x, y, unit, unit_names, groups, domain, domain_names)
+    groups = _groups(grid, spelled(roles.group), unit, unit_names) if roles.group else None
+    dataset = Dataset(schema, np.column_stack(x), y, unit, unit_names, groups, domain, domain_names)
+    if roles.features is None and len(inputs) > 1:
+        check_leaks(dataset, grid.findings)
+    return dataset
 
 
 def _check_roles(roles: Roles) -> None:
     choice = "give task and target for regression, or label for classification"
     if roles.label and (roles.task or roles.target):
-        raise InputError(f"{choice}, not both", "label")
+        raise InputError(f"{choice}, not both; a label of 0 and 1 may be the target", "label")
     if not roles.label and not (roles.task and roles.target):
         raise InputError(f"is missing: {choice}", "target" if roles.task else "task")
     if roles.domain and not roles.label:
@@ -98,20 +90,10 @@ def _input_names(grid: Grid, roles: Roles, pairs: list[tuple[str, str]]) -> list
     return [name for name in chosen if name not in ignored]
 
 
-def _without_totals(grid: Grid, key: pl.Series, findings: Findings) -> Grid:
-    """Last rows with `Total` or the like where a task's name belongs."""
-    named = (as_names(key).str.contains(TOTAL) & key.is_unique()).fill_null(False).to_numpy()
-    return grid.without(
-        np.logical_and.accumulate(named[::-1])[::-1], "totals under the table", findings
-    )
-
-
-def _usable_rows(
-    grid: Grid, pairs: list[tuple[str, str]], roles: Roles, findings: Findings
-) -> Grid:
+def _usable_rows(grid: Grid, pairs: list[tuple[str, str]], missing: list[str]) -> Grid:
     for role, name in (pair for pair in pairs if pair[0] in ("task", "label", "domain")):
-        words = roles.missing if role == "label" else []
-        blank = grid.blank_in([without_missing(as_names(grid.column(name)), words, "^$")])
+        words = missing if role == "label" else []
+        blank = grid.blank_in([without_missing(as_names(grid.column(name)), words, None)])
         # Merged cells look like this, and dropping their rows would leave one row for each task.
         if blank.all() or (role == "task" and blank.mean() >= 0.5):
             raise InputError(
@@ -119,49 +101,42 @@ def _usable_rows(
                 f"write the {role} in every row, with no merged cells",
                 role,
             )
-        grid = grid.without(blank, f"blank {role}", findings)
+        grid = grid.without(blank, f"blank {role}")
     return grid
 
 
-def _targets(grid: Grid, name: str, roles: Roles, findings: Findings) -> tuple[Column, Array]:
+def _targets(grid: Grid, name: str, roles: Roles) -> tuple[Column, Array]:
     if (stated := roles.types.get(name)) in ("category", "date"):
         raise InputError("a target is a number; to predict classes, give it as label", "types")
-    column, y = Guesser(grid, roles, findings).read(grid.column(name), stated, is_target=True)
+    column, y = Guesser(grid, roles, grid.findings).read(grid.column(name), stated)
+    column.scale = "log" if stated == "log" else "auto"
     if np.isnan(y).all():
         raise InputError(f"column {quoted(name)} has no values", "target")
-    if not stated and (far := is_far(y)).any():
+    if stated not in ("number", "log") and (far := is_far(y)).any():
         raise InputError(
-            f"column {quoted(name)} has {listed([f'{v:.15g}' for v in np.unique(y[far])])} in "
-            f"{named('row', grid.rows[far])}, far from its other values, which would spoil the fit. "
-            "List them here to leave them out, or give the column as number or log in types",
+            f"column {quoted(name)} has {listed(np.unique(y[far]).tolist())} in "
+            f"{named('row', grid.rows[far])}, so far from the rest as to spoil the fit; list "
+            "mistakes in missing, or keep them by giving the column as number or log in types",
             "missing",
         )
     if np.nanmin(y) == np.nanmax(y):
-        findings.warn(f"The target is {np.nanmin(y):g} in every row, so there is nothing to learn.")
+        grid.findings.warn(f"The target is always {np.nanmin(y):g}, so there is nothing to learn.")
     return column, y
 
 
 def _check_units(grid: Grid, settled: list[str]) -> None:
     """Beside a column of units, 500 and 0.5 may be the same amount."""
     places = set(grid.places(settled, "ignore"))
-    for cells in (
-        c for at, c in enumerate(grid.columns) if at not in places and c.dtype == pl.String
-    ):
+    for place, cells in enumerate(grid.columns):
+        if place in places or cells.dtype != pl.String or plain_numbers(cells, ".") is not None:
+            continue
+        units = without_missing(cells, []).str.replace_all("[µμ]", "u").drop_nulls().unique().sort()
+        known = [kind for kind, size in map(measure_of, units.head(MOST_UNITS)) if size]
         is_named = {"unit", "units", "uom"} & set(folded(cells.name).split())
-        if is_named or cells.head(1).str.contains(r"^[^\d+-]").any():
-            units = sorted(
-                without_missing(cells, []).str.replace_all("[µμ]", "u").drop_nulls().unique()
-            )
-            measures = [measure_of(unit) for unit in units]
-            are_units = all(size for _, size in measures) and len(
-                {kind for kind, _ in measures}
-            ) < len(units)
-            if len(units) > 1 and (are_units or (is_named and any(size for _, size in measures))):
-                raise InputError(
-                    f"column {quoted(cells.name)} mixes the units {listed(units)}; convert the values "
-                    "to one, or add this column to task. If it bears on no number, list it in ignore",
-                    "task",
-                )
+        if len(units) > 1 and (known if is_named else len(set(known)) < len(known) == len(units)):
+            problem = f"column {quoted(cells.name)} mixes the units {listed(units.to_list())}"
+            remedy = "convert to one, add the column to task, or ignore it if no number is in them"
+            raise InputError(f"{problem}; {remedy}", "task")
 
 
 def _groups(grid: Grid, cells: pl.Series, unit: Array, unit_names: list[str]) -> list[str]:

@@ -15,22 +15,12 @@ from taskloom.core.data.images import IMAGE_FILE
 from taskloom.core.data.limits import Limits
 from taskloom.core.data.packed import COMPRESSED, ZIP_DAMAGE, Files, open_files
 from taskloom.core.data.table import named_columns, to_dataset
+from taskloom.core.data.wide import lengthened
 from taskloom.spec.data import Roles, Summary
 from taskloom.spec.errors import InputError
 
 SUFFIXES = (*TABLE_SUFFIXES, *COMPRESSED, ".zip", ".safetensors")
-TABLE_ROLES = (
-    "task",
-    "target",
-    "label",
-    "group",
-    "domain",
-    "features",
-    "wide",
-    "types",
-    "missing",
-    "sheet",
-)
+ZIP_ROLES = ("ignore", "class_level", "image_size", "encoding")
 LISTED_UNITS = 200
 
 
@@ -53,45 +43,42 @@ def read_dataset(path: Path, roles: Roles, limits: Limits = Limits()) -> Upload:
     findings, header = Findings(), []
     with open_files(path, roles.encoding, limits, findings) as files:
         limits.check("upload_bytes", path.stat().st_size)
-        has_table = any(name.lower().endswith(TABLE_SUFFIXES) for name in files)
-        if suffix in COMPRESSED or (has_table and not any(map(IMAGE_FILE.search, files))):
+        if suffix in COMPRESSED or (_tables(files) and not any(map(IMAGE_FILE.search, files))):
             wanted = (roles.features or []) if roles.wide else [n for _, n in named_columns(roles)]
             header = (grid := read_table(files, wanted, roles, limits, findings)).header
             if not (roles.task or roles.target or roles.label):
                 summary = Summary(rows=len(grid.rows), header=header, dropped=findings.dropped)
                 return Upload(None, summary, findings.warnings)
-            dataset = to_dataset(grid, roles, limits, findings)
+            dataset = to_dataset(*lengthened(grid, roles, limits) if roles.wide else (grid, roles))
+        elif given := [role for role, value in roles if value and role not in ZIP_ROLES]:
+            raise InputError(f"is for a table, which this {suffix} file is not", given[0])
+        elif suffix == ".zip":
+            dataset = read_archive(files, roles, limits, findings)
+        elif roles.ignore:
+            raise InputError("names a column, but ready-made tasks have none", "ignore")
         else:
-            for role in (
-                r for r in (*TABLE_ROLES, *["ignore"] * (suffix != ".zip")) if getattr(roles, r)
-            ):
-                raise InputError(
-                    f"is for a table, but this {suffix} file is none; leave it out", role
-                )
-            is_zip = suffix == ".zip"
-            dataset = (
-                read_archive(files, roles, limits, findings)
-                if is_zip
-                else read_tasks(path, limits, findings)
-            )
+            dataset = read_tasks(path, limits, findings)
     return Upload(dataset, _summary(dataset, header, findings), findings.warnings)
 
 
 def read_table(
     files: Files, wanted: Sequence[str], roles: Roles, limits: Limits, findings: Findings
 ) -> Grid:
-    """The one table among `files`. A text file beside another table is taken for its notes."""
-    tables = [name for name in files if name.lower().endswith(TABLE_SUFFIXES)]
-    if len(tables := [name for name in tables if not name.lower().endswith(".txt")] or tables) != 1:
-        raise InputError(
-            f"give one table (CSV, TSV, Parquet or Excel), not {listed(list(files))}", "file"
-        )
+    if len(tables := _tables(files)) != 1:
+        found = listed(list(files))
+        raise InputError(f"give one table (CSV, TSV, Parquet or Excel), not {found}", "file")
     findings.drop("not the table", "file", [name for name in files if name not in tables])
     try:
         data = files[tables[0]].read()
     except ZIP_DAMAGE as error:
         raise InputError(f"the file cannot be unpacked ({error}); pack it again", "file") from None
     return read_grid(data, Path(tables[0]).suffix.lower(), wanted, roles, limits, findings)
+
+
+def _tables(files: Files) -> list[str]:
+    """A text file beside another table is taken for its notes."""
+    tables = [name for name in files if name.lower().endswith(TABLE_SUFFIXES)]
+    return [name for name in tables if not name.lower().endswith(".txt")] or tables
 
 
 def _summary(dataset: Dataset, header: list[str], findings: Findings) -> Summary:

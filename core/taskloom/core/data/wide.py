@@ -1,13 +1,16 @@
 """A table with a column for each task, as one with a row for each reading."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from taskloom.core.data.findings import listed
-from taskloom.core.data.grid import NAMELESS, Grid
+from taskloom.core.data.grid import NAMELESS, REPEAT, Grid
+from taskloom.core.data.layout import NUMBER
 from taskloom.core.data.limits import Limits
+from taskloom.core.data.names import as_names
 from taskloom.spec.data import Roles
 from taskloom.spec.errors import InputError
 
@@ -15,41 +18,53 @@ WELL = r"^[A-P]\d\d?$"
 TASK = "wide task"
 
 
-def lengthened(grid: Grid, roles: Roles, limits: Limits) -> Grid:
-    """With the `features`, a column `TASK` and one for the cells. Repeated names are replicates."""
-    features = roles.features or []
-    if roles.task or not features:
-        raise InputError("takes features, which are the inputs, and no task", "wide")
-    first, *others = (cells.cast(pl.String, strict=False) for cells in grid.columns)
-    if grid.places(features, "features") == [0] and 2 * first.str.contains(WELL).sum() > len(first):
-        # Some plate readers write a row for each well, under a row of times.
-        rows = pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(others)]).transpose()
-        times = pl.Series(first.name, grid.header[1:])
-        columns = [
-            times,
-            *(cells.alias(n or NAMELESS) for n, cells in zip(first, rows, strict=True)),
-        ]
-        grid = Grid(columns, np.arange(len(times)) + 2, grid.separator)
-    inputs = [grid.column(name, "features") for name in features]
-    used, tasks, name = (
-        {*grid.places(features, "features"), *grid.places(roles.ignore, "ignore")},
-        [],
-        None,
-    )
-    for place, cells in enumerate(grid.columns):
-        # A heading over merged cells names only the first of them.
-        name = None if place in used else name if cells.name.startswith(NAMELESS) else cells.name
-        tasks += [cells.cast(pl.String, strict=False).alias(name)] if name else []
-    names = [cells.name for cells in tasks]
-    odd = [name for name in names if not re.match(WELL, name) and name not in roles.types]
-    if not names or 0 < len(odd) < len(names) / 2:
-        remedy = "list it in ignore or features, or in types if it is a task too"
-        raise InputError(
-            f"{listed(odd)} is no well; {remedy}" if odd else "no column is left for a task", "wide"
-        )
+def lengthened(grid: Grid, roles: Roles, limits: Limits) -> tuple[Grid, Roles]:
+    """With a column `TASK`, one for the cells, and the `features`; and the roles to read it by."""
+    if roles.task or roles.group or not roles.features:
+        raise InputError("takes features, which are the inputs, and no task or group", "wide")
+    first, answer = as_names(grid.columns[0]), roles.target or roles.label or ""
+    has_wells = 2 * first.str.contains(WELL).sum() > len(first)
+    if has_wells and grid.places(roles.features, "features") == [0]:
+        grid = _transposed(grid)
+    elif first.head(1).str.contains(NUMBER).any():
+        grid = grid.without_totals(first)
+    tasks, inputs = _tasks(grid, roles), [grid.column(name) for name in roles.features]
     limits.check_table(len(tasks) * len(grid.rows), len(inputs) + 2)
-    task = pl.Series(TASK, names).gather(np.arange(len(names)).repeat(len(grid.rows)))
-    values = pl.concat(tasks).alias(roles.target or roles.label or "")
-    columns = [task, values, *(pl.concat([cells] * len(tasks)) for cells in inputs)]
+    task = pl.concat([pl.repeat(cells.name, len(cells), eager=True) for cells in tasks]).alias(TASK)
+    columns = [task, pl.concat(tasks).alias(answer), *(pl.concat([c] * len(tasks)) for c in inputs)]
     places = pl.Series(np.tile(grid.rows, len(tasks))).cast(pl.String) + " under " + task
-    return Grid(columns, places.to_numpy(), grid.separator)
+    names = {cells.name for cells in tasks} - {answer}
+    types = {name: kind for name, kind in roles.types.items() if name not in names}
+    roles = roles.model_copy(
+        update={"task": TASK, "ignore": [], "types": types | {TASK: "category"}}
+    )
+    return replace(grid, columns=columns, rows=places.to_numpy()), roles
+
+
+def _transposed(grid: Grid) -> Grid:
+    """Some plate readers write a row for each well, under a row of times."""
+    names, *others = (as_names(cells).alias(str(at)) for at, cells in enumerate(grid.columns))
+    wells = map(
+        pl.Series.alias, pl.DataFrame(others).transpose(), names.fill_null(NAMELESS), strict=True
+    )
+    times = pl.Series(grid.header[0], grid.header[1:])
+    return replace(grid, columns=[times, *wells], rows=np.arange(len(times)) + 2)
+
+
+def _tasks(grid: Grid, roles: Roles) -> list[pl.Series]:
+    """Columns of one name are replicates. A heading over merged cells names only the first."""
+    others = {*grid.places(roles.features or [], "features"), *grid.places(roles.ignore, "ignore")}
+    tasks, name = [], None
+    for place, cells in enumerate(grid.columns):
+        name = None if place in others else name if cells.name.startswith(NAMELESS) else cells.name
+        tasks += [as_names(cells).alias(name)] if name else []
+    if not tasks:
+        raise InputError("no column is left for a task", "wide")
+    if REPEAT in grid.findings.dropped or (tasks[-1] == tasks[-1].name).any():
+        raise InputError("the file holds a second table under the first; keep one of them", "file")
+    # Such as the plate's temperature.
+    odd = [c.name for c in tasks if not re.match(WELL, c.name) and c.name not in roles.types]
+    if 0 < len(odd) < len(tasks) / 2:
+        remedy = "list it in ignore or features, or in types as a number if it is a task too"
+        raise InputError(f"column {listed(odd)} is no well; {remedy}", "ignore")
+    return tasks
