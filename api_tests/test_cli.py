@@ -213,3 +213,12 @@ def test_a_jobs_tasks_are_saved_as_a_patch(taskloom, server, table_job, tmp_path
     headers = {"Content-Type": "application/x-safetensors"}
     for file in ("real.safetensors", "new.safetensors"):
         ok(server.http.post("/upsample", content=(tmp_path / file).read_bytes(), headers=headers))
+
+
+def test_upload_states_how_to_read_a_plate(taskloom, tmp_path):
+    (tmp_path / "plate.csv").write_text("dose,a,b\nnone,1,2\n1,OVRFLW,4\n10,5,-1\n")
+    line = "datasets upload plate.csv --json --wide --features dose --target od --missing OVRFLW"
+    summary = json.loads(taskloom(line, "--missing", -1, "--types", "dose=log"))["summary"]
+    assert summary["sizes"] == {"a": 2, "b": 2}
+    assert summary["example"]["columns"][0]["scale"] == "log"
+    assert "COLUMN=TYPE" in taskloom(line, "--types", "log", fails=True)

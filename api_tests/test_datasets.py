@@ -1,3 +1,4 @@
+import gzip
 import zipfile
 
 import pytest
@@ -158,3 +159,25 @@ def test_a_job_clears_a_role_and_its_resolved_spec_reads_the_same(
 def test_a_file_sent_as_text_is_told_how_to_send_it(server):
     problem = refused(server.http.post("/datasets", files={"file": (None, "a.csv")}), 422)
     assert problem["field"] == "file" and "file=@" in problem["detail"]
+
+
+def test_stated_roles_travel_in_forms_queries_and_specs(server, tmp_path):
+    rows = (f"L{n % 3},d{n % 4},{n % 5 + 1},{n % 7 or 'BLQ'}" for n in range(240))
+    path = tmp_path / "screen.v2.tsv.gz"
+    path.write_bytes(gzip.compress("\n".join(["line,drug,medium,y", *rows]).encode()))
+    roles = {"task": ["line", "drug"], "target": "y", "missing": ["BLQ"]}
+    dataset = server.upload(path, **roles, types='{"medium": "category"}')
+    assert dataset["roles"]["types"] == {"medium": "category"}
+    assert dataset["summary"]["tasks"] == 12
+
+    route = f"/datasets/{dataset['id']}/summary"
+    summary = server.get(route, task="line", ignore="drug", types='{"medium": "log"}')["summary"]
+    assert (summary["tasks"], summary["example"]["columns"][0]["scale"]) == (3, "log")
+    assert refused(server.http.get(route, params={"types": "log"}), 422)["field"] == "types"
+
+    job = server.train(TINY | {"data": {"dataset": dataset["id"]}})
+    assert job["spec"]["data"]["task"] == ["line", "drug"]
+    support = {"x": [[1], [5], [2]], "y": [3, 4, "BLQ"]}
+    request = {"model": job["model"], "support": support, "x": [[5], ["5"], [1]]}
+    y = ok(server.http.post("/predict", json=request))["y"]
+    assert y[0] == pytest.approx(y[1]) != y[2]

@@ -26,7 +26,8 @@ def spelling(name: str) -> str:
     has_ring = re.search(r"[A-Za-z\]]\d", name)
 
     def plain(match: re.Match[str]) -> str:
-        word, letters = match[0], set(match[0].lower())
+        word = unicodedata.normalize("NFKC", match[0])
+        letters = set(word.lower())
         is_word = len(letters) > 2 and not (has_ring and letters <= ELEMENT_LETTERS)
         return word.lower() if is_word and (word.istitle() or word.isupper()) else word
 

@@ -44,7 +44,7 @@ export function query(values) {
 }
 
 /** Unlike fetch, XMLHttpRequest reports how much has been sent. */
-export function upload(file, encoding, onProgress) {
+export function upload(file, roles, onProgress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", address("/datasets"));
@@ -57,7 +57,7 @@ export function upload(file, encoding, onProgress) {
         : reject(new Problem(request.status, request.response));
     const form = new FormData();
     form.append("file", file);
-    if (encoding) form.append("encoding", encoding);
+    for (const [role, value] of Object.entries(roles)) if (value) form.append(role, value);
     request.send(form);
   });
 }

@@ -40,11 +40,13 @@ function uploader() {
   const status = h("div");
   const input = h("input", { type: "file", name: "file", required: true });
   const encoding = h("input", { type: "text", name: "encoding", placeholder: "UTF-8" });
+  const level = h("input", { type: "number", name: "class_level", min: 1 });
   const send = async () => {
     const progress = h("progress", { "aria-label": "Upload" });
     const text = hint("Uploading…");
     fill(status, progress, text);
-    const { id } = await upload(input.files[0], encoding.value.trim(), (share) => {
+    const roles = { encoding: encoding.value.trim(), class_level: level.value };
+    const { id } = await upload(input.files[0], roles, (share) => {
       progress.value = share;
       if (share === 1) fill(text, "Reading the file…");
     });
@@ -55,7 +57,8 @@ function uploader() {
   const submit = h("button", { class: "primary" }, "Upload");
   const fields = [
     field("File", input, help),
-    field("Text encoding", encoding, "For a CSV file, such as windows-1252."),
+    field("Text encoding", encoding, "For a CSV file or a zip's names, such as windows-1252."),
+    field("Class folder level", level, "For a zip with nested folders. The top is 1."),
   ];
   return card(
     null,
