@@ -70,6 +70,7 @@ SAVED = {
     "totals.csv": CLEAN + "Mean,1.06,,314\nTotal,4.25,,1256.25\n",
     "note.csv": CLEAN + "\nSource: the lab\n",
     "footer.csv": CLEAN + "\nEnd time:,noon\nRead by,A,B,C,D,E\nLamp,on\n",
+    "prose.csv": CLEAN + "* read twice, by two people, on a Monday, see notes, page three\n",
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "packed.tsv.xz": lzma.compress(CLEAN.replace(",", "\t").encode()),
     "blanks.txt": "\n".join('"' + row.replace(",", '" "') + '"' for row in [HEADER, *ROWS]),

@@ -17,7 +17,7 @@ from taskloom.core.data.dates import MICROSECONDS_A_DAY
 from taskloom.core.data.findings import Findings, listed, quoted
 from taskloom.core.data.images import Decoder, with_channels
 from taskloom.core.data.names import Lookup, folded
-from taskloom.core.data.outliers import is_code, is_far
+from taskloom.core.data.outliers import CODES, is_code, is_far
 from taskloom.spec.data import Column, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
@@ -43,8 +43,8 @@ def encode_inputs(rows: Any, schema: Schema) -> Array:
         row, place = np.argwhere(huge)[0].tolist()
         name = quoted(columns[place].name)
         raise InputError(f"row {row + 1}, column {name}: {x[row, place]} is infinite or too large")
-    for column, values in zip(columns, x.T, strict=True):
-        if column.categories and len(wrong := np.setdiff1d(values[values == values], column.codes)):
+    for column, values in ((c, x[:, at]) for at, c in enumerate(columns) if c.categories):
+        if len(wrong := np.setdiff1d(values[~np.isnan(values)], column.codes)):
             cell = f"row {(values == wrong[0]).argmax() + 1}, column {quoted(column.name)}"
             raise InputError(f"{cell}: {wrong[0]:g} is not a category of the upload")
     return without_codes(x, columns)
@@ -52,10 +52,10 @@ def encode_inputs(rows: Any, schema: Schema) -> Array:
 
 def without_codes(x: Array, columns: list[Column]) -> Array:
     """`[..., inputs]`, with NaN where a number stands for a missing value."""
-    coded = np.zeros(x.shape, bool)
+    coded, has_nines = np.zeros(x.shape, bool), np.isin(x, CODES).any(tuple(range(x.ndim - 1)))
     for at, column in enumerate(columns):
-        if column.kind == "number" and column.notation:
-            coded[..., at] = is_code(x[..., at], column.notation)
+        if column.kind == "number" and (own := column.notation) and (has_nines[at] or own.missing):
+            coded[..., at] = is_code(x[..., at], own)
     return np.where(coded, np.nan, x) if coded.any() else x
 
 

@@ -23,7 +23,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS, ".parquet", ".pq")
 CHUNK_CELLS = 100_000
 NAMELESS, REPEAT = "Unnamed: ", "a repeat of the header"
-TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|sd|count):?$"
+TOTAL = r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|sd|sem|n|count):?$"
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def read_grid(
     if patterns := [name for name in header if name.startswith("^") and name.endswith("$")]:
         raise InputError(f"rename column {listed(patterns)} without its ^ or $", "file")
     table = _trimmed(body)
-    end = find_end(table) if first_row > 1 else len(table)
+    end = find_end(table, ragged) if first_row > 1 else len(table)
     for row in (row for row in ragged if row < end):
         raise InputError(
             f"row {first_row + row} has {ragged[row]} cells, but the header has {len(header)}; "

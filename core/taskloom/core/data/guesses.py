@@ -66,8 +66,8 @@ class Guesser:
 
     def _decimal(self, cells: pl.Series) -> DecimalMark:
         """By the column's own numbers, and then by the table's."""
-        if self._marks == {"."} and not cells.str.contains(",", literal=True).any():
-            return "."
+        if not cells.str.contains("," if self._marks == {"."} else "[.,]").any():
+            return "," if self._marks == {","} else "."
         if len(marks := _sure_marks(cells) or self._marks) == 1:
             return min(marks)
         doubtful = cells.str.contains(EITHER_MARK)
@@ -80,7 +80,7 @@ class Guesser:
 
     def _colon(self, cells: pl.Series, stated: ColumnType | None) -> Colon:
         pairs, clocks = cells.str.contains(PAIR), cells.str.contains(CLOCK)
-        all_ones = cells.filter(pairs).str.contains("^1 ?:").all()
+        all_ones = cells.filter(pairs).str.contains("^1 ?[:/]").all()
         fit_no_clock, has_seconds = (pairs & ~clocks).any(), (clocks & ~pairs).any()
         is_time = stated == "duration" or not (pairs.any() and (all_ones or fit_no_clock))
         if not stated and (has_seconds if is_time else not (all_ones and fit_no_clock)):

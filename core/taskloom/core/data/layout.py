@@ -1,7 +1,7 @@
 """Where a table starts and ends, among the titles and notes around it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 import polars as pl
@@ -34,21 +34,23 @@ def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str], findings: F
 
 def names_found(row: Sequence[str], wanted: Sequence[str]) -> int:
     # Folding every number of a wide table would be slow.
-    names = (folded(cell) for cell in row if len(cell) < 5 or not cell.replace(".", "").isdigit())
-    return len(set(map(folded, wanted)).intersection(names)) if wanted else 0
+    words = (cell for cell in set(row) if not cell.lstrip("-").replace(".", "").isdigit())
+    return len(set(map(folded, wanted)).intersection(map(folded, words)))
 
 
-def find_end(body: pl.DataFrame) -> int:
+def find_end(body: pl.DataFrame, ragged: Container[int]) -> int:
     """How many rows come before the notes: text that no full row of numbers follows."""
     tail = body.tail(SEARCHED_ROWS).select(pl.selectors.string())
+    start = len(body) - len(tail)
     filled = tail.select(pl.all().is_not_null()).to_numpy()
     is_number = tail.select(pl.all().str.contains(NUMBER).fill_null(False)).to_numpy()
     numeric = 2 * is_number.sum(0) > filled.sum(0)
     numbers, cells = is_number[:, numeric].sum(1), filled.sum(1)
     if len(full := np.flatnonzero(2 * numbers > numeric.sum())):
         for row in range(full[-1] + 1, len(tail)):
-            is_apart = not cells[row - 1] or (cells[row] == 1 and not numbers[row:].any())
+            is_prose = cells[row] == 1 or start + row in ragged
+            is_apart = not cells[row - 1] or (is_prose and not numbers[row:].any())
             is_caption = cells[row] == 2 and not is_number[row, filled[row].argmax()]
             if cells[row] and is_apart and (is_caption or not numbers[row]):
-                return len(body) - len(tail) + row
+                return start + row
     return len(body)

@@ -19,14 +19,15 @@ POWERS = {"f": -15, "p": -12, "n": -9, "u": -6, "m": -3, "c": -2, "": 0, "k": 3}
 METRIC = re.compile(r"([fpnumck]?)(M|mol|g|[lL]|m|V|Hz|Pa)(/.+)?")
 QUANTITY = re.compile(
     r"([-+]?)([$¢-¥₠-₿]?) ?([-+]?(?:\d(?:[\d.,' ]*\d)?[.,]?|[.,]\d+)(?:[eE][-+]?\d+)?)"
-    r" ?((?:[^\W\d_]|[$¢-¥₠-₿%°]){0,8}(?:/\w{1,6})?)"
+    r" ?((?:[^\W\d_]|[$¢-¥₠-₿%°]){0,8}(?:/\w{1,6}){0,2})"
 )
 GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([, ']\d{2,3})*[, ']\d{3}(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
 }
 BOUND = r"^(?:[<>]=?|[≤≥]) ?"
-PAIR = r"^(\d+) ?: ?(\d[\d.,]*)$"
+PAIR = r"^(\d+ ?:|1/) ?(\d[\d.,]*)$"
+POWER = re.compile(r"(?:([\d.,]+) ?[x\u00d7*] ?|^)10(?:\^([-+]?\d+)|([⁰¹²³⁴-⁹⁻]+))")
 CLOCK = r"^(?:(\d+)(?:\.| days?,? ))?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
 SPAN = re.compile(r"(?:(\d+) ?d ?)?(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s)?")
 PLAIN = str.maketrans("\u2212\u2019\u03bc", "-'u")
@@ -42,7 +43,8 @@ class Quantity(NamedTuple):
             return self.value if self.unit in ("h", "yes/no") or not self.unit.isalpha() else None
         if self.unit in ("", unit):
             return self.value
-        (measure, size), (wanted, wanted_size) = measure_of(self.unit), measure_of(unit)
+        wanted, wanted_size = measure_of(unit)
+        measure, size = measure_of("min" if (self.unit, wanted) == ("m", "time") else self.unit)
         return float(f"{self.value * size / wanted_size:.15g}") if measure == wanted else None
 
 
@@ -57,13 +59,14 @@ def measure_of(unit: str) -> tuple[str | None, float]:
 
 def quantity(cell: str, decimal: DecimalMark, colon: str) -> Quantity | None:
     """None if it is no number with this decimal mark. Clock times come in hours."""
-    text = re.sub(BOUND, "", unicodedata.normalize("NFKC", cell).translate(PLAIN))
+    text = POWER.sub(lambda power: f"{power[1] or 1}e{power[2] or power[3]}", cell)
+    text = re.sub(BOUND, "", unicodedata.normalize("NFKC", text).translate(PLAIN))
     if text.lower() in TRUTHS:
         return Quantity(TRUTHS[text.lower()], "yes/no")
     if pair := re.match(PAIR, text):
         if colon == "ratio":
-            whole, part = quantity(pair[2], decimal, ""), float(pair[1])
-            return Quantity(whole.value / part, "") if whole and part else None
+            whole, part = quantity(pair[2], decimal, ""), float(pair[1][:-1])
+            return Quantity(whole.value / part, "") if whole and whole.value and part else None
         text = f"0:{text.zfill(5)}" if colon == "m:ss" else text
     elif match := QUANTITY.fullmatch(re.sub(r"^\((.*)\)$", r"-\1", text)):
         sign, currency, digits, unit = match.groups()

@@ -24,7 +24,7 @@ def lengthened(grid: Grid, roles: Roles, limits: Limits) -> tuple[Grid, Roles]:
         raise InputError("takes features, which are the inputs, and no task or group", "wide")
     first, answer = as_names(grid.columns[0]), roles.target or roles.label or ""
     has_wells = 2 * first.str.contains(WELL).sum() > len(first)
-    if has_wells and grid.places(roles.features, "features") == [0]:
+    if has_wells and grid.columns[1:] and grid.places(roles.features, "features") == [0]:
         grid = _transposed(grid)
     elif first.head(1).str.contains(NUMBER).any():
         grid = grid.without_totals(first)
