@@ -115,6 +115,11 @@ def test_a_table_is_read_by_column_name(tmp_path):
     ]
 
 
+def test_a_total_under_labelled_rows_is_left_out(tmp_path):
+    (path := tmp_path / "new.csv").write_text("well,x,y\nA1,1,2\nA1,2,3\nTotal,3,5\n")
+    assert read_rows(path, ONE, labelled=True).y.tolist() == [2, 3]
+
+
 def test_photos_are_read_from_a_file_a_folder_or_a_zip(tmp_path, zipped, photo):
     files = {"cat/1.png": photo(1), "cat/bad.png": b"", "dog/1.png": photo(2)}
     (tmp_path / "photos.zip").write_bytes(zipped(files))

@@ -104,6 +104,11 @@ def test_the_header_is_found_before_roles_are_given(read, form):
     assert [name.lower() for name in upload.summary.header] == ["task", "dose", "day", "y"]
 
 
+@pytest.mark.parametrize("top", ["Exported,2024\nt,x,y\n", ",x,y\n", "x,y\n"])
+def test_a_header_with_a_cell_too_few_is_told_from_a_title(read, top):
+    assert read(top + "a,0.5,1\nb,1.5,2\nc,2.5,3\n", "t.csv").summary.header[1:] == ["x", "y"]
+
+
 def test_everything_left_out_is_listed(read):
     upload = read("Report\n" + CLEAN + "\n,1,2024-01-01,1\nA,1,2024-01-01,\nA,,,1\nTotal,9,,9\n")
     assert upload.summary.rows == 4

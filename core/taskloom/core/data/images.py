@@ -70,9 +70,10 @@ class Decoder:
             image.draft(None, (4 * max(self.size), 4 * max(self.size)))
             ImageOps.exif_transpose(image, in_place=True)
             if is_deep_colour:
-                return self.resized(
-                    self.eight_bit(np.asarray(image) * np.uint16(256) + _low_bytes(data))
-                )
+                colours = self.eight_bit(np.asarray(image) * np.uint16(256) + _low_bytes(data))
+                if image.mode == "RGBA":
+                    colours.putalpha(image.getchannel("A"))
+                return self.resized(colours)
             is_deep = image.mode.startswith(("I", "F"))
             return self.resized(self.eight_bit(np.asarray(image)) if is_deep else image)
         except Image.DecompressionBombError as error:
@@ -91,9 +92,7 @@ class Decoder:
         elif self.tones.scale:
             black, white = self.tones.scale
         else:
-            raise InputError(
-                "the model learned from 8-bit images; save these with 8 bits too", "file"
-            )
+            raise InputError("the model learned from 8-bit images; save these so too", "file")
         self.extremes.append(float(np.quantile(pixels, HOT_SHARE, method="higher")))
         self.extremes.append(float(np.quantile(pixels, 1 - HOT_SHARE, method="lower")))
         shares = (pixels.astype(np.float32) - black) / (white - black)

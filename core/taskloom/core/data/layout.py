@@ -1,7 +1,9 @@
 """Where a table starts and ends, among the titles and notes around it."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -21,13 +23,13 @@ def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str], findings: F
         raise InputError("the file is empty", "file")
     rows = [places for places in filled if 2 * len(places) > widest]
     uses = Counter(place for places in rows for place in places)
-    # The first column may be an index without a name, which R leaves out of the header.
-    usual = sum(place > 0 and 2 * count > len(rows) for place, count in uses.items())
-    fits = [
-        (bool(own), names_found(row, wanted), min(len(own), usual))
-        for row, own in zip(top, filled, strict=True)
-    ]
-    at = fits.index(max(fits))
+    usual = sum(2 * count > len(rows) for count in uses.values())
+    fits = {}
+    for row, below in pairwise([*(row for row in range(len(top)) if filled[row]), -1]):
+        # Right above numbers, a header may lack a name for the index.
+        slack = any(re.match(NUMBER, cell.strip()) for cell in top[below])
+        fits[row] = names_found(top[row], wanted), min(len(filled[row]) + slack, usual)
+    at = max(fits, key=fits.__getitem__)
     findings.drop("above the header", "row", [row + 1 for row in range(at) if filled[row]])
     return at
 

@@ -74,9 +74,8 @@ def quantity(cell: str, decimal: DecimalMark, colon: str) -> Quantity | None:
             digits = re.sub(rf"[^-\d{decimal}]", "", digits)
         if not re.fullmatch(rf"[-+]?\d*[{decimal}]?\d*([eE].+)?", digits := sign + digits):
             return None
-        return Quantity(
-            float(digits.replace(",", ".")) / (100 if unit == "%" else 1), currency + unit
-        )
+        value = float(digits.replace(",", "."))
+        return Quantity(value / 100 if unit == "%" else value, currency + unit)
     if text and (time := re.match(CLOCK, text) or SPAN.fullmatch(text)):
         days, hours, minutes, seconds = map(float, time.groups(0))
         return Quantity(24 * days + hours + minutes / 60 + seconds / 3600, "h")

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from taskloom.core.data.findings import Findings, quoted
 from taskloom.core.data.limits import Limits
@@ -21,11 +21,7 @@ from taskloom.spec.errors import InputError
 SYSTEM_FILE = re.compile(r"(?i)(^|/)(\.[^/]|__MACOSX/|thumbs\.db$|desktop\.ini$)")
 ESCAPE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
-COMPRESSED: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
+COMPRESSED = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 
 
 class File(NamedTuple):
@@ -43,29 +39,29 @@ def open_files(
 ) -> Iterator[Files]:
     """By path, in natural order. A file that is not packed gives just itself."""
     if path.is_dir():
-        found = {f.relative_to(path).as_posix(): f for f in path.rglob("*") if f.is_file()}
-        yield _in_order(
-            {n: File(f.stat().st_size, f.read_bytes) for n, f in found.items()}, findings
-        )
+        found = {f.relative_to(path).as_posix(): _plain(f) for f in path.rglob("*") if f.is_file()}
+        yield _in_order(found, findings)
     elif not path.is_file():
         raise InputError(f"{quoted(str(path))} is not a file", "file")
     elif path.suffix.lower() in COMPRESSED:
-        yield {
-            path.stem + ".csv" * ("." not in path.stem): File(0, partial(_inflated, path, limits))
-        }
+        name = path.stem if "." in path.stem else f"{path.stem}.csv"
+        yield {name: File(0, partial(_inflated, path, limits))}
     elif path.suffix.lower() != ".zip":
-        yield {path.name: File(path.stat().st_size, path.read_bytes)}
+        yield {path.name: _plain(path)}
     else:
         with _open_zip(path, encoding) as archive:
             members = [(_checked_path(member), member) for member in archive.infolist()]
             limits.check("unpacked_bytes", sum(member.file_size for _, member in members))
             limits.check("rows", len(members))
             first = {name: member for name, member in members[::-1] if name[-1:] not in "/"}
-            findings.drop(
-                "path reused", "file", [n for n, m in members if first.get(n, m) is not m]
-            )
+            reused = [name for name, member in members if first.get(name, member) is not member]
+            findings.drop("path reused", "file", reused)
             files = {n: File(m.file_size, partial(_member, archive, m)) for n, m in first.items()}
             yield _in_order(files, findings)
+
+
+def _plain(path: Path) -> File:
+    return File(path.stat().st_size, path.read_bytes)
 
 
 def _in_order(files: Files, findings: Findings) -> Files:
@@ -75,7 +71,7 @@ def _in_order(files: Files, findings: Findings) -> Files:
 
 def _inflated(path: Path, limits: Limits) -> bytes:
     data = bytearray()
-    with COMPRESSED[path.suffix.lower()](path) as file:
+    with COMPRESSED[path.suffix.lower()].open(path) as file:
         while chunk := file.read(2**20):
             data += chunk
             limits.check("unpacked_bytes", len(data))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from taskloom.core.data.archive import image_paths
 from taskloom.core.data.cells import places_of, whole_names
@@ -51,6 +52,8 @@ def _table(files: Files, schema: Schema, labelled: bool, roles: Roles, findings:
     spread = (parts(cells) if folded(cells.name) in wholes else [cells] for cells in grid.columns)
     grid = replace(grid, columns=[cells for each in spread for cells in each])
     places = places_of(grid.header, schema.columns, "the table")
+    if 0 not in places and grid.columns[0].dtype == pl.String:
+        grid = grid.without_totals(grid.columns[0])
     grid, y = grid.without(grid.blank_in([grid.columns[at] for at in places]), "no inputs"), None
     # This file may come from another country's spreadsheet, unless the upload had both marks.
     uploaded = {c.notation.decimal for c in schema.columns if c.notation and c.kind == "number"}
