@@ -53,7 +53,8 @@ PAPER = {"fraction": 0.5, "relative_loss": False}
 UPSAMPLERS: dict[str, Partial] = {
     "pointset": PAPER | {"loss_weight": 0.05, "similarity_weight": 0.05},
     "residual": PAPER | {"loss_weight": 0.5, "similarity_weight": 0.5, "warmup": 100},
-    "process": {"fraction": 0.75, "every": 50, "warmup": 96, "stray": 2.0},
+    "process": {"fraction": 0.75, "every": 50, "warmup": 96, "stray": 2.0}
+    | {"loss_weight": 0.2, "similarity_weight": 0.0},
     "function": {"fraction": 0.6, "every": 50, "warmup": 1500, "stray": 2.0},
     "transform": {"warmup": 0},
 }
