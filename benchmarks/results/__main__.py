@@ -6,10 +6,9 @@ import multiprocessing
 import torch
 
 from benchmarks.pages import markdown, publish
-from benchmarks.results import few_tasks, outside, papers, real_regression
-from benchmarks.results.study import kept_at, run
+from benchmarks.results import few_tasks, generated_tasks, papers, real_regression
 
-TABLES = real_regression.TABLES | few_tasks.TABLES | outside.TABLES | papers.TABLES
+TABLES = real_regression.TABLES | generated_tasks.TABLES | few_tasks.TABLES | papers.TABLES
 
 
 def main():
@@ -25,8 +24,7 @@ def main():
     )
     with pool:
         for name in arguments.tables or TABLES:
-            specs = {kept_at(spec): spec for spec in TABLES[name].experiments()}
-            left = [spec for path, spec in specs.items() if not path.exists()]
+            run, left = TABLES[name].work()
             for done, _ in enumerate(pool.imap_unordered(run, left), 1):
                 print(f"{name}: {done} of {len(left)} runs", flush=True)
             lines = list(markdown(TABLES[name].rows()))

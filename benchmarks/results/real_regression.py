@@ -11,6 +11,7 @@ from benchmarks.pages import verdict
 from benchmarks.results.study import DATA, RUNS
 
 SCORER = DATA.parent / "tools" / "score_regression.py"
+SETS = DATA / "regression"
 SPLITS = (0, 1)
 PEERS = {
     "mixed_model": "Mixed model",
@@ -95,11 +96,11 @@ def _share(title, value, before, least, most=None):
 
 
 class RealRegression:
-    def experiments(self):
-        return []
+    def work(self):
+        return None, []
 
     def rows(self):
-        reference = json.loads((DATA / "regression" / "reference.json").read_text())
+        reference = json.loads((SETS / "reference.json").read_text())
         own, ordered = scored("default"), scored("ordered", "--ordered")
         yield from figures(own, ordered, reference)
         for name, ratios in by_set(own, reference).items():

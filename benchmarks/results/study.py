@@ -65,8 +65,15 @@ class Table:
     rows_of: Callable
     """Yields the rows for one study."""
 
-    def experiments(self):
-        return [spec for s in self.studies for specs in s.experiments().values() for spec in specs]
+    def work(self):
+        """A function, and each argument that it has yet to be called on."""
+        specs = {
+            kept_at(spec): spec
+            for study in self.studies
+            for own in study.experiments().values()
+            for spec in own
+        }
+        return run, [spec for path, spec in specs.items() if not path.exists()]
 
     def rows(self):
         return [row for study in self.studies for row in self.rows_of(study)]

@@ -13,6 +13,7 @@ from taskloom.core.features import Featuriser, featuriser_for
 from taskloom.core.member import Member
 from taskloom.core.tensors import files
 from taskloom.core.tensors.predictive import Predictive, Questions
+from taskloom.core.tensors.threads import FEW_VALUES, one_thread
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec.arguments import Predictions, Rows, as_rows, as_targets
 from taskloom.spec.data import Schema
@@ -89,7 +90,8 @@ class Model:
         if is_missing.any():
             support, support_y = support[~is_missing], support_y[~is_missing]
         y, classes = self.problem.read_targets(support_y, "support.y")
-        predicted = self.predictive(Questions.of_one_task(support, y, queries))
+        with one_thread(support.numel() + queries.numel() < FEW_VALUES):
+            predicted = self.predictive(Questions.of_one_task(support, y, queries))
         if not all(each is None or each.isfinite().all() for each in predicted):
             raise InputError("its values are too far from the training data to adapt to", "support")
         return self.problem.prediction(predicted, self.calibration, len(y), level, classes)

@@ -24,6 +24,7 @@ from taskloom.core.tensors import files
 from taskloom.core.tensors.batch import VALUES_AT_ONCE, TaskBatch
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
+from taskloom.core.tensors.threads import FEW_VALUES, one_thread
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec.arguments import TasksLike, as_tasks
 from taskloom.spec.data import Schema
@@ -130,12 +131,13 @@ class Upsampler:
         random = Random(secrets.randbits(63) if seed is None else seed)
         real = None if patch is None else as_tasks(patch, "tasks")
         patches, size = self._patches(real, shots, queries, random)
-        pieces = [
-            self._generate(*piece, size, stray, random)
-            for each, share in zip(patches, _shares(patches, count, random), strict=True)
-            if share
-            for piece in self._pieces(each, share, size, random)
-        ]
+        with one_thread(count * size.examples * math.prod(self._coding.scaling.shape) < FEW_VALUES):
+            pieces = [
+                self._generate(*piece, size, stray, random)
+                for each, share in zip(patches, _shares(patches, count, random), strict=True)
+                if share
+                for piece in self._pieces(each, share, size, random)
+            ]
         tasks = pieces[0]
         if len(pieces) > 1:
             order = random.permutations(count).numpy()

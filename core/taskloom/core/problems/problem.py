@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 lazy from torch import Tensor
 
 from taskloom.core.data.dataset import Dataset
+from taskloom.core.problems.target import Target
 from taskloom.core.tensors.size import Size
 from taskloom.spec.data import ProblemName, TargetScale
 from taskloom.spec.errors import InputError
@@ -87,6 +88,10 @@ class Problem(ABC):
     @abstractmethod
     def user_targets(self, y: Tensor) -> Tensor:
         """Scaled `[..., C]` as the values or class numbers `[...]` that users get."""
+
+    def target_coding(self) -> Target:
+        """How a numeric target is scaled and bounded. Labels are left as they are."""
+        return Target()
 
     def bounded(self, y: Array, patch_y: Tensor | None) -> Array:
         """Generated `user_targets`, within what the training data or the patch show possible."""

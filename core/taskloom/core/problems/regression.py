@@ -72,7 +72,7 @@ class Regression(Problem):
         mean, variance = predicted
         if not self.target.knee or variance is None:
             return predicted
-        known = self.scaled(mean.new_full((len(mean), 1, 1), self.target.largest, dtype=float))
+        known = self.scaled(torch.full_like(mean[:, :1].double(), self.target.largest))
         highest = torch.cat([known, support_y], 1).amax(1, keepdim=True)
         return Predictive(mean.minimum(highest.maximum(mean - SURE * variance.sqrt())), variance)
 
@@ -88,6 +88,9 @@ class Regression(Problem):
         return Answers(
             self.unscaled(answers.predicted), self.target.unscaled(answers.y), answers.mask
         )
+
+    def target_coding(self) -> Target:
+        return self.target
 
     def user_targets(self, y: Tensor) -> Tensor:
         return self.target.unscaled(y.squeeze(-1))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from taskloom.core.tensors.threads import one_thread
 from taskloom.spec.errors import InputError
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.methods import Conv4
@@ -30,14 +31,9 @@ def default_cache() -> Path:
 
 @contextmanager
 def tuned_for(spec: Experiment) -> Iterator[None]:
-    """A small network loses more to handing work between threads than it gains."""
-    threads = torch.get_num_threads()
     _keep_freed_memory()
-    torch.set_num_threads(threads if isinstance(spec.backbone, Conv4) else 1)
-    try:
+    with one_thread(not isinstance(spec.backbone, Conv4)):
         yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _keep_freed_memory() -> None:

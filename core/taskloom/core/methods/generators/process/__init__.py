@@ -15,7 +15,6 @@ from taskloom.core.methods.generators.inputs import draw_inputs
 from taskloom.core.methods.generators.process.bounds import LEVELS, bent_inputs, bounded_targets
 from taskloom.core.methods.generators.process.prior import RANK, Family, expected, fit_prior
 from taskloom.core.methods.generators.steered import Steer, Steered
-from taskloom.core.problems.regression import Regression
 from taskloom.core.problems.target import Target
 from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.randomness import Random
@@ -105,8 +104,7 @@ class ProcessGenerator(Steered):
 
     @property
     def _target(self) -> Target:
-        assert isinstance(self.shape.problem, Regression)
-        return self.shape.problem.target
+        return self.shape.problem.target_coding()
 
     def _admitting(self, patch: TaskBatch | None) -> Target:
         target = self._target
@@ -128,4 +126,4 @@ class ProcessGenerator(Steered):
 
 
 def _drawn(fitted: Weights, tasks: int, points: int, random: Random) -> Tensor:
-    return draw_inputs(fitted, tasks * points, random).unflatten(0, (tasks, points))
+    return torch.unflatten(draw_inputs(fitted, tasks * points, random), 0, (tasks, points))
