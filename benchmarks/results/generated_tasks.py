@@ -1,4 +1,4 @@
-"""What generated tasks gain on the real regression sets, for our learners and for an outside one."""
+"""What generated tasks gain on the real regression sets, for our learners and an outside one."""
 
 import json
 import runpy
@@ -74,8 +74,8 @@ def outside(case, split, upsampler):
     x = case.table.select(column.name for column in columns).to_numpy().astype(float)
 
     def stream(names, **options):
-        rows = [case.rows[name] for name in names]
-        tasks = [Task(Examples(x[own], case.y[own]), Examples(x[:0], case.y[:0])) for own in rows]
+        sides = [np.split(case.rows[name], [SHOTS]) for name in names]
+        tasks = [Task(*(Examples(x[rows], case.y[rows]) for rows in own)) for own in sides]
         queries = min(15, min(map(len, case.rows.values())) - SHOTS)
         return TaskStream(upsampler, tasks, shots=SHOTS, queries=queries, **options)
 
@@ -94,10 +94,8 @@ def outside(case, split, upsampler):
 
 def overall(ratios):
     logs = np.log(ratios)
-    interval = stats.ttest_1samp(logs, 0).confidence_interval()
-    return (
-        f"**{np.exp(logs.mean()):.3f}** ({np.exp(interval.low):.3f} to {np.exp(interval.high):.3f})"
-    )
+    low, high = np.exp(stats.ttest_1samp(logs, 0).confidence_interval())
+    return f"**{np.exp(logs.mean()):.3f}** ({low:.3f} to {high:.3f})"
 
 
 class Gains:

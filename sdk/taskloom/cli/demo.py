@@ -34,7 +34,7 @@ START_SECONDS, STOP_SECONDS = 120, 30
 
 def demo(
     out: Annotated[Path, typer.Option(file_okay=False, help="Where the picture goes.")] = OUT,
-    steps: Annotated[int, typer.Option(min=1, help="Most steps of each phase.")] = 1500,
+    steps: Annotated[int, typer.Option(min=1, help="Most training steps.")] = 1500,
 ) -> None:
     """Start a server, train on 12 sine waves, and generate more."""
     require("server")
@@ -43,9 +43,7 @@ def demo(
     say("1. Starting a gateway and a worker")
     with _own_server() as client:
         say("2. Training with ATU and CM on 12 sine waves")
-        job = client.submit(
-            SPEC | {"augment": {"kind": "atu", "warmup": steps}, "train": {"steps": steps}}
-        )
+        job = client.submit(SPEC | {"train": {"steps": steps}})
         reports.follow(job)
         say("3. Asking /upsample for new tasks like them")
         upsampler = client.upsamplers.get(job.upsampler)
