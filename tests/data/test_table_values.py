@@ -335,13 +335,15 @@ def test_a_catalogue_number_beside_smiles_is_no_model(read):
         read(content)
 
 
-def test_replicates_are_asked_about(read):
+def test_replicates_are_kept_together(read):
     content = table(
         task=np.arange(48) // 4, strain=100 + np.arange(48) // 8, x=NOISE[0], y=NOISE[1]
     )
-    with pytest.raises(InputError, match=r"'strain' .* give it as group"):
-        read(content)
-    assert read(content, group="strain").summary.groups == 6
+    guessed = read(content)
+    assert guessed.summary.groups == read(content, group="strain").summary.groups == 6
+    assert guessed.dataset.groups[:3] == ["strain 100", "strain 100", "strain 101"]
+    assert any("'strain'" in warning and "replicates" in warning for warning in guessed.warnings)
+    assert read(content, features=["strain", "x"]).dataset.unit_groups is None
 
 
 def test_mixed_target_units_are_refused(read):

@@ -1,5 +1,7 @@
 """Inputs that would flatter a score, since they give the answer away or mark replicates."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -13,7 +15,8 @@ SAME_ORDER = 0.999
 LEAST_ROWS, MOST_ROWS = 12, 5000
 
 
-def check_leaks(dataset: Dataset, findings: Findings) -> None:
+def without_leaks(dataset: Dataset, findings: Findings) -> Dataset:
+    """Refuses an input that gives the answer away, and groups tasks that may be replicates."""
     unit, y, units, fixed = dataset.unit, dataset.y, len(dataset.unit_names), []
     some = slice(None, None, len(unit) // MOST_ROWS + 1)
     for column, values in zip(dataset.schema.columns, dataset.x.T, strict=True):
@@ -30,20 +33,31 @@ def check_leaks(dataset: Dataset, findings: Findings) -> None:
         # Many small sets of tasks may be replicates. A few large ones are treatments.
         levels = len(np.unique(values))
         if y is not None and max(2, units**0.5) < levels <= units / 2:
-            remedy = "give it as group if they are replicates, or else list it in features"
-            raise InputError(f"{name} has one value for every few tasks; {remedy}", "group")
+            # If they are none, keeping them together does the score no harm.
+            groups = [f"{column.name} {value:.12g}" for value in _by_unit(unit, values)]
+            dataset = replace(dataset, unit_groups=groups)
+            findings.warn(
+                f"The {name} has one value for every few tasks, so those count as replicates "
+                "and stay on one side of a split. If they are not, give group or features."
+            )
+            continue
         fixed += [column.name] * (levels > 1)
     if fixed:
         advice = "If one marks related ones, give it as group"
         findings.warn(
             f"Kept, but fixed within a task or class: {named('column', fixed)}. {advice}."
         )
+    return dataset
 
 
 def is_fixed_within(unit: Array, values: Array) -> bool:
+    return np.array_equal(_by_unit(unit, values)[unit], values, equal_nan=True)
+
+
+def _by_unit(unit: Array, values: Array) -> Array:
     of_unit = np.empty(unit.max() + 1)
     of_unit[unit] = values
-    return np.array_equal(of_unit[unit], values, equal_nan=True)
+    return of_unit
 
 
 def _follows(values: Array, y: Array) -> bool:

@@ -9,7 +9,7 @@ from taskloom.core.data.findings import listed, named, quoted
 from taskloom.core.data.grid import Grid
 from taskloom.core.data.guesses import Guesser
 from taskloom.core.data.inputs import read_inputs
-from taskloom.core.data.leaks import check_leaks
+from taskloom.core.data.leaks import without_leaks
 from taskloom.core.data.names import as_names, folded, index_names, one_spelling
 from taskloom.core.data.numbers import measure_of
 from taskloom.core.data.outliers import is_far
@@ -62,7 +62,7 @@ def to_dataset(grid: Grid, roles: Roles) -> Dataset:
     groups = _groups(grid, spelled(roles.group), unit, unit_names) if roles.group else None
     dataset = Dataset(schema, np.column_stack(x), y, unit, unit_names, groups, domain, domain_names)
     if roles.features is None and len(inputs) > 1:
-        check_leaks(dataset, grid.findings)
+        return without_leaks(dataset, grid.findings)
     return dataset
 
 
