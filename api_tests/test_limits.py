@@ -1,6 +1,7 @@
 """Input past a limit, and overload, are refused by a gateway whose memory is capped."""
 
 import socket
+import time
 from contextlib import ExitStack
 from itertools import repeat
 
@@ -31,10 +32,10 @@ def limited(tmp_path_factory):
         ok(gateway.http.get("/readyz"))
 
 
-def half_sent(server, path, length):
+def half_sent(server, path, length, headers=""):
     """A connection on which a request's headers have been sent, and none of its body."""
     connection = socket.create_connection(("127.0.0.1", server.http.base_url.port), timeout=60)
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}\r\n"
     connection.sendall(head.encode())
     return connection
 
@@ -115,3 +116,23 @@ def test_tiny_images_count_at_the_size_they_are_enlarged_to(server, image_job):
 def test_count_is_limited_by_the_size_of_the_answer(server, sine_job):
     request = {"upsampler": sine_job["upsampler"], "count": 10_000, "shots": 500, "queries": 500}
     assert refused(server.http.post("/upsample", json=request), 422)["field"] == "count"
+
+
+def test_silent_clients_lose_their_places_and_a_slow_one_finishes(stack, other_assays_csv):
+    gateway = stack.serve("--no-worker", TASKLOOM_SILENCE_SECONDS=2)
+    form = "Content-Type: multipart/form-data; boundary=b\r\n"
+    with ExitStack() as held:
+        silent = [held.enter_context(half_sent(gateway, "/datasets", 99, form)) for _ in range(20)]
+        statuses = sorted(connection.recv(12)[-3:] for connection in silent)
+        assert statuses[:16] == [b"408"] * 16
+        assert gateway.upload(other_assays_csv)["id"]
+
+    def slowly(body):
+        for start in range(0, len(body), 6):
+            time.sleep(0.5)
+            yield body[start : start + 6]
+
+    ok(
+        gateway.http.post("/jobs", content=slowly(b'{"data": {"builtin": "sine"}}'), headers=JSON),
+        202,
+    )

@@ -78,7 +78,7 @@ def test_loader_workers_share_out_the_same_batches(wrap):
 
 def test_later_batches_are_fetched_before_they_are_asked_for():
     source = Counted()
-    batches = iter(TaskStream(source, steps=100, prefetch=3))
+    batches = iter(TaskStream(source, steps=100, prefetch=3, dtype=np.float32))
     next(batches)
     assert all(source.calls.acquire(timeout=60) for _ in range(4))
     assert not source.calls.acquire(timeout=0.05)
@@ -99,3 +99,10 @@ def test_a_stream_that_cannot_work_is_refused_at_once(source, real, options, fie
     with pytest.raises(InputError) as caught:
         TaskStream(source, real, steps=1, **options)
     assert caught.value.field == field
+
+
+def test_unix_times_stay_apart():
+    times = 1.7e9 + np.arange(22.0)[:, None]
+    real = [Task(Examples(times[:11], np.zeros(11)), Examples(times[11:], np.zeros(11)))]
+    batch = TaskStream(Negative(), real, steps=1, batch=1, fraction=0)[0]
+    assert len(np.unique([batch.support_x, batch.query_x])) == 22

@@ -13,10 +13,12 @@ from api_tests.servers import Postgres
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.resources import JobError
 from taskloom.spec.results import Progress, Result
-from taskloom.store import jobs, leases, tables
+from taskloom.store import jobs, leases, tables, workers
+from taskloom.store.database import Database
 from taskloom.store.errors import SetupError
 from taskloom.store.settings import Settings
 from taskloom.store.store import Store
+from taskloom.worker.worker import Worker
 
 
 @pytest.fixture(scope="module")
@@ -141,3 +143,22 @@ def test_a_file_whose_writer_died_is_collected_in_time(store):
         connection.execute(update(tables.garbage).values(due_at=0))
     store.files.collect()
     assert stored(store) == set()
+
+
+def test_a_cpu_worker_leaves_jobs_to_an_idle_gpu_worker(store):
+    on_cpu = Worker(store, "cpu")
+    assert "auto" in on_cpu.open_queues()
+    workers.heartbeat(store, "worker_gpu", "cuda", ["auto", "cuda"])
+    assert on_cpu.open_queues() == ["cpu"]
+    submit(store)
+    assert leases.claim(store, "worker_gpu", ["auto"])
+    assert "auto" in on_cpu.open_queues()
+
+
+def test_the_options_of_a_database_url_are_kept(postgres, tmp_path):
+    url = f"{postgres.url}?options=-c%20work_mem%3D7MB"
+    db = Database(Settings(home=tmp_path, database_url=url, lease_seconds=9))
+    with db.write() as connection:
+        assert connection.scalar(text("SHOW work_mem")) == "7MB"
+        assert connection.scalar(text("SHOW idle_in_transaction_session_timeout")) == "9s"
+    db.engine.dispose()

@@ -17,6 +17,7 @@ from taskloom.spec.results import UpsamplerInfo
 from taskloom.spec.tasks import Array, Task, Tasks
 
 LARGEST_PATCH = 16
+CHECKED_ROWS, KEPT_APART = 1000, 0.9
 
 
 class TaskSource(Protocol):
@@ -56,7 +57,8 @@ class TaskStream:
     Iterating the stream itself keeps `prefetch` batches ready.
 
     `real` tasks are mixed in, and serve as patches. `shots` and `queries` default to what every
-    real task has, or else to the up-sampler's. Classes count from 0, and numbers are `dtype`.
+    real task has, or else to the up-sampler's. Classes count from 0, and numbers are `dtype`:
+    by default float32, or float64 if that alone keeps inputs such as Unix times apart.
     """
 
     def __init__(
@@ -72,7 +74,7 @@ class TaskStream:
         queries: int | None = None,
         stray: float = 1.0,
         prefetch: int = 4,
-        dtype: DTypeLike = np.float32,
+        dtype: DTypeLike | None = None,
     ) -> None:
         if not hasattr(upsampler, "upsample"):
             remedy = "give `client.upsamplers.get(id)` or a downloaded `Upsampler`"
@@ -96,7 +98,8 @@ class TaskStream:
         self.shots = self.real.shots if self.real else shots
         self.queries = self.real.queries if self.real else queries
         self.steps, self.batch, self.fraction, self.seed = steps, batch, fraction, seed
-        self.stray, self.prefetch, self.dtype = stray, prefetch, np.dtype(dtype)
+        self.stray, self.prefetch = stray, prefetch
+        self.dtype = self._fitting_dtype() if dtype is None else np.dtype(dtype)
 
     def __len__(self) -> int:
         return self.steps
@@ -145,6 +148,17 @@ class TaskStream:
         return self.upsampler.upsample(
             patch, count, seed, shots=self.shots, queries=self.queries, stray=self.stray
         )
+
+    def _fitting_dtype(self) -> np.dtype[np.generic]:
+        if self.upsampler.info.example.is_image or self.upsampler.info.photos:
+            return np.dtype(np.float32)
+        tasks = self.real.tasks if self.real else self._generate(1, np.random.default_rng(0))
+        for task in list(tasks)[:LARGEST_PATCH]:
+            x = np.sort(np.concatenate([task.support.x, task.query.x])[:CHECKED_ROWS], 0)
+            apart, still = ((np.diff(each, axis=0) > 0).sum(0) for each in (x, x.astype("f4")))
+            if (still < KEPT_APART * apart).any():
+                return np.dtype(np.float64)
+        return np.dtype(np.float32)
 
     def _own_steps(self) -> range:
         """Wrapped in an `IterableDataset`, the stream is iterated by each worker: take turns."""

@@ -19,7 +19,7 @@ from taskloom.spec.errors import (
 )
 from taskloom.spec.mistakes import explain
 from taskloom.spec.resources import PROBLEM, ProblemDocument
-from taskloom.store.errors import OUTAGES, MissingFileError
+from taskloom.store.errors import OUTAGES, LastingStorageError
 
 log = structlog.get_logger()
 
@@ -54,7 +54,7 @@ async def respond(request: Request, error: Exception) -> Response:
         # Each path starts with the part of the request, such as `query`.
         findings = [each | {"loc": each["loc"][1:]} for each in error.errors()]
         return _problem(422, *explain(findings))
-    if isinstance(error, MissingFileError):
+    if isinstance(error, LastingStorageError):
         log.error("request failed", cause=error.message)
         return _problem(500, error.message)
     if isinstance(error, ClientDisconnect):

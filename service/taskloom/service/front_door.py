@@ -43,7 +43,9 @@ class FrontDoor:
         try:
             request.state.role = authorize(request, gateway.settings)
             lane, most_bytes = gateway.lanes.choose(request)
-            with lane.admit(request, most_bytes) as receive_limited:
+            with lane.admit(
+                request, most_bytes, gateway.settings.silence_seconds
+            ) as receive_limited:
                 await self._app(scope, receive_limited, send_marked)
         except Exception as error:
             if status:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, move_on_after, to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import Message, Receive
@@ -30,13 +30,19 @@ class Lane:
         return await to_thread.run_sync(work, *arguments, limiter=self._threads)
 
     @contextmanager
-    def admit(self, request: Request, most_bytes: int) -> Iterator[Receive]:
+    def admit(self, request: Request, most_bytes: int, silence: float) -> Iterator[Receive]:
         """Hold a place for the request, and give the means to read its body within the limits."""
-        received = 0
+        received, has_more = 0, True
 
         async def receive() -> Message:
-            nonlocal received
-            message = await request.receive()
+            nonlocal received, has_more
+            # After the body, this only waits to hear that the client has gone.
+            with move_on_after(silence if has_more else None) as waiting:
+                message = await request.receive()
+            if waiting.cancelled_caught:
+                reason = f"no more of the body came for {silence:g} s; send the request again"
+                raise HTTPException(408, reason, {"Connection": "close"})
+            has_more = message.get("more_body", False)
             received += (size := len(message.get("body", b"")))
             self._free_bytes -= size
             _check_size(received, most_bytes)

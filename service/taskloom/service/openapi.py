@@ -27,6 +27,7 @@ MEANINGS = {
     401: "The key is missing or wrong.",
     403: "This key, host or origin may not do that.",
     404: "Nothing has that id.",
+    408: "The body stopped coming.",
     409: "The resource is in use, or in another state.",
     413: "The input is past a stated limit.",
     415: "The body has another media type.",
@@ -34,7 +35,7 @@ MEANINGS = {
     429: "The server or the queue is full.",
     503: "The database, the broker or the storage is down.",
 }
-ANY_ROUTE = (400, 401, 403, 413, 429, 503)
+ANY_ROUTE = (400, 401, 403, 408, 413, 429, 503)
 BY_ID = (404, 409, 422)
 
 

@@ -3,6 +3,7 @@
 import ipaddress
 import signal
 import socket
+import tempfile
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -39,7 +40,8 @@ def serve(
 
 
 def _run_gateway(settings: Settings, listener: socket.socket, stop: threading.Event) -> None:
-
+    # Uploads spool to nameless temporary files, which belong on the disk that was meant for data.
+    tempfile.tempdir = str(settings.folder("spool"))
     app = create_app()
     server = uvicorn.Server(
         uvicorn.Config(

@@ -55,15 +55,16 @@ class Database:
             url = URL.create("sqlite", database=str(settings.folder() / "taskloom.db"))
         self._is_sqlite = url.get_backend_name() == "sqlite"
         sqlite = {"timeout": WAIT_SECONDS, "isolation_level": None}
-        postgresql = {
-            "connect_timeout": WAIT_SECONDS,
-            "tcp_user_timeout": WAIT_SECONDS * 1000,
-            # A process that freezes inside a transaction must not keep its locks.
-            "options": f"-c idle_in_transaction_session_timeout={settings.lease_seconds:.0f}s",
-        }
+        waits = {"connect_timeout": WAIT_SECONDS, "tcp_user_timeout": WAIT_SECONDS * 1000}
+        postgresql = {name: value for name, value in waits.items() if name not in url.query}
+        # A process that freezes inside a transaction must not keep its locks. This is set for
+        # each one, since a pooler such as PgBouncer shares sessions and refuses startup options.
+        idle = f"SET LOCAL idle_in_transaction_session_timeout = '{settings.lease_seconds:.0f}s'"
+        # On SQLite, a deferred transaction that reads first can fail without waiting for the lock.
+        self._begin = "BEGIN IMMEDIATE" if self._is_sqlite else idle
         self.engine = create_engine(
             url,
-            connect_args=sqlite if self._is_sqlite else postgresql,
+            connect_args=sqlite if self._is_sqlite else postgresql | {"prepare_threshold": None},
             pool_pre_ping=not self._is_sqlite,
             max_overflow=15,
             pool_timeout=WAIT_SECONDS,
@@ -80,9 +81,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         with self.engine.begin() as connection:
-            if self._is_sqlite:
-                # A deferred transaction that reads first can fail without waiting for the lock.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql(self._begin)
             yield connection
 
     @contextmanager

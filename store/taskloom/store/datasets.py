@@ -33,10 +33,13 @@ def create(store: Store, name: str, original: Path, first: StoredReading) -> Dat
         "file": store.files.put(original.name, original),
         "roles_digest": _digest(first.reading.roles),
     }
-    with store.db.write() as connection:
-        connection.execute(insert(datasets).values(row))
-        _insert_reading(store, connection, row["id"], first)
-        store.files.keep(connection, [row["file"]])
+    try:
+        with store.db.write() as connection:
+            connection.execute(insert(datasets).values(row))
+            _insert_reading(store, connection, row["id"], first)
+            store.files.keep(connection, [row["file"]])
+    finally:
+        store.files.abandon([row["file"]])
     return get(store, row["id"])
 
 

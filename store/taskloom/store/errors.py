@@ -13,8 +13,20 @@ class SetupError(TaskloomError):
     """Settings that a gateway or worker cannot start with."""
 
 
-class MissingFileError(TaskloomError):
-    """A row names a file that the storage does not have. Trying again will not help."""
+class LastingStorageError(TaskloomError):
+    """Trying again will not help."""
+
+
+class RefusedAccessError(LastingStorageError):
+    def __init__(self) -> None:
+        super().__init__(
+            "the storage refused access; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and "
+            "what they may do at TASKLOOM_STORAGE_URL"
+        )
+
+
+class MissingFileError(LastingStorageError):
+    """A row names a file that the storage does not have."""
 
     def __init__(self, key: str) -> None:
         super().__init__(

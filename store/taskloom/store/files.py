@@ -5,6 +5,7 @@ transaction that first refers to it takes it off that list, and the one that dro
 puts it back. So a crash at any point neither loses a file that is needed nor leaks one.
 """
 
+import fcntl
 import os
 import shutil
 import time
@@ -15,16 +16,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import obstore
+from obstore.exceptions import PermissionDeniedError, UnauthenticatedError
 from obstore.store import LocalStore, S3Store
 from sqlalchemy import Connection, delete, insert, select
 
 from taskloom.store.database import Database, Now
-from taskloom.store.errors import OUTAGES, MissingFileError
+from taskloom.store.errors import OUTAGES, MissingFileError, RefusedAccessError
 from taskloom.store.rows import new_id
 from taskloom.store.settings import MIB, Settings
 from taskloom.store.tables import garbage
 
 ABANDONED_SECONDS = 24 * 3600
+UNLOCKED_SECONDS = 5
+"""A new scratch folder is locked well within this time."""
 
 
 class Files:
@@ -41,7 +45,8 @@ class Files:
         with self._db.write() as connection:
             connection.execute(insert(garbage).values(file=key, due_at=Now() + ABANDONED_SECONDS))
         try:
-            obstore.put(self._objects, key, content)
+            with _naming_refusals():
+                obstore.put(self._objects, key, content)
             if self._folder:
                 _flush(self._folder / key)
         except BaseException:
@@ -87,7 +92,8 @@ class Files:
 
     def _get(self, key: str) -> obstore.GetResult:
         try:
-            return obstore.get(self._objects, key)
+            with _naming_refusals():
+                return obstore.get(self._objects, key)
         except FileNotFoundError:
             raise MissingFileError(key) from None
 
@@ -107,19 +113,39 @@ class Files:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        with TemporaryDirectory(dir=self._scratch) as folder:
+        with TemporaryDirectory(dir=self._scratch) as folder, _locked(Path(folder), fcntl.LOCK_SH):
             yield Path(folder)
 
     def clear_scratch(self) -> None:
         """Remove what killed processes left behind."""
         for folder in self._scratch.iterdir():
-            with suppress(FileNotFoundError):
-                if folder.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                    shutil.rmtree(folder)
+            with suppress(FileNotFoundError, BlockingIOError):
+                if folder.stat().st_mtime < time.time() - UNLOCKED_SECONDS:
+                    with _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                        shutil.rmtree(folder)
 
     def check(self) -> None:
         """Raise unless the storage takes a write."""
         obstore.put(self._objects, "ready", b"")
+
+
+@contextmanager
+def _naming_refusals() -> Iterator[None]:
+    try:
+        yield
+    except (PermissionDeniedError, UnauthenticatedError) as error:
+        raise RefusedAccessError from error
+
+
+@contextmanager
+def _locked(folder: Path, how: int) -> Iterator[None]:
+    """The system frees the lock when its process dies."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _bucket(url: str) -> S3Store:

@@ -1,5 +1,7 @@
 """The Celery queues. A message names no job: it only wakes a worker, which claims a row."""
 
+import os
+import ssl
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +21,9 @@ QUEUES = {
 
 class Broker:
     def __init__(self, settings: Settings) -> None:
+        # Celery lets these override its arguments, but they are meant for another program.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]
         self.is_embedded = settings.broker_url is None
         options: dict[str, Any]
         if settings.broker_url:
@@ -30,6 +35,8 @@ class Broker:
         self.app = Celery("taskloom", broker=url, set_as_current=False)
         self.app.conf.update(
             broker_transport_options=options,
+            # kombu's default is not to check the certificate.
+            broker_use_ssl=url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,
             task_queues=list(QUEUES.values()),

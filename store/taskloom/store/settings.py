@@ -63,6 +63,7 @@ class Settings(BaseSettings):
     max_count: PositiveInt = 10_000
     max_model_bytes: ByteSize = ByteSize(512 * MIB)
     max_queued: PositiveInt = 1000
+    silence_seconds: PositiveFloat = 30
     inference_threads: PositiveInt = 2
     inference_backlog: PositiveInt = 128
     model_cache_bytes: ByteSize = ByteSize(1024 * MIB)

@@ -17,7 +17,8 @@ class Sweeper:
 
     def __init__(self, store: Store, *chores: Callable[[], None]) -> None:
         self._store = store
-        self._chores = (self._reclaim, self._wake_workers, store.files.collect, *chores)
+        tidying = store.files.collect, store.files.clear_scratch
+        self._chores = (self._reclaim, self._wake_workers, *tidying, *chores)
         self._due = threading.Event()
         self._stopping = False
 

@@ -54,6 +54,11 @@ def live(store: Store, column: str) -> list[Any]:
     return [row[column] for row in store.db.read(select(workers).where(_alive(store)))]
 
 
+def has_idle(store: Store, device: str) -> bool:
+    found = store.db.read(_described(store).where(_alive(store), workers.c.device == device))
+    return any(row["job"] is None for row in found)
+
+
 def _alive(store: Store) -> ColumnElement[bool]:
     return workers.c.heartbeat_at > Now() - store.settings.lease_seconds
 

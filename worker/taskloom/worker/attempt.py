@@ -12,7 +12,7 @@ import structlog
 from taskloom.spec.resources import JobError
 from taskloom.spec.results import Progress
 from taskloom.store.artifacts import NewArtifact
-from taskloom.store.errors import OUTAGES, MissingFileError
+from taskloom.store.errors import OUTAGES, LastingStorageError, MissingFileError
 from taskloom.store.leases import Lease
 from taskloom.worker import failures
 from taskloom.worker.child import Child
@@ -48,7 +48,7 @@ class Attempt:
         with self._keeper:
             try:
                 self._end(self._train())
-            except MissingFileError as error:
+            except LastingStorageError as error:
                 self._end(JobError(kind="disk", message=error.message))
             except Exception as error:
                 log.exception("attempt failed")

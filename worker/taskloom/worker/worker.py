@@ -37,12 +37,17 @@ class Worker:
     def drain(self) -> None:
         """Run jobs until none is waiting."""
         while not self.stopping.is_set():
-            lease = leases.claim(self._store, self.id, self.queues)
+            lease = leases.claim(self._store, self.id, self.open_queues())
             if lease is None:
                 return
             device = "cpu" if lease.queue == "cpu" else self._device
             with structlog.contextvars.bound_contextvars(job_id=lease.job):
                 Attempt(lease, device, self.stopping).run()
+
+    def open_queues(self) -> list[str]:
+        """A job that may run anywhere is left for a GPU worker while one is idle."""
+        gives_way = self._device == "cpu" and workers.has_idle(self._store, "cuda")
+        return [queue for queue in self.queues if not (gives_way and queue == "auto")]
 
     def beat(self) -> None:
         while not self.stopping.is_set():

@@ -59,7 +59,11 @@ def _accept(store: Store, form: UploadForm) -> DatasetResource:
         original = folder / ("upload" + "".join(SUFFIXES.findall(name)))
         with original.open("wb") as copy:
             shutil.copyfileobj(form.file.file, copy)
-        return datasets.create(store, name, original, readings.read(store, original, roles))
+        first = readings.read(store, original, roles)
+        try:
+            return datasets.create(store, name, original, first)
+        finally:
+            store.files.abandon([first.file])
 
 
 def _summarize(store: Store, id: str, changes: Roles) -> Reading:
