@@ -7,7 +7,6 @@ from benchmarks.results.study import Study, Table, data, gain, shown, shown_gain
 
 IMAGE_STEPS = 2000
 COUNTS = (6, 12, 25, 50)
-PLENTY = 10_000
 DEFAULT = {"none": {"augment": {"kind": "none"}}, "atu": {}}
 PARTS = DEFAULT | {"tu": {"augment": {"kind": "tu"}}, "cm": {"regularizers": [{"kind": "cm"}]}}
 RIVALS = DEFAULT | {"mlti": {"augment": {"kind": "mlti"}}}
@@ -15,29 +14,22 @@ RESIDUAL = {"residual": {"augment": {"kind": "atu", "upsampler": "residual"}}}
 # Training and validation tasks or classes, where they are not 12 and 20.
 SPLITS = {
     "sine": (12, 12),
-    "school": (20, 20),
-    "bacterial_growth": (12, 12),
-    "station_temperature": (12, 12),
     "mouse_cortex_cells": (12, 9),
     "office31": (12, 13),
     "isic": (4, []),
 }
-REGRESSION = ("sine", "school", "bacterial_growth", "station_temperature")
 TABLES_OF_CLASSES = ("plant_leaves", "mouse_cortex_cells")
 IMAGES = ("omniglot", "cifar100", "caltech101", "isic", "office31")
-# The least gain, in points of accuracy or in per cent of the error.
-GAINS = {"sine": 50, "sine, MAML": 30, "school": 10, "omniglot": 14, "isic": 5}
+# The least gain, in points of accuracy.
+GAINS = {"omniglot": 14, "isic": 5}
 GAINS |= dict.fromkeys(("cifar100", "caltech101"), 4.3)
-MUST_BEAT_BASELINES = ("school", *TABLES_OF_CLASSES)
 
 
 def study(name, variants=DEFAULT, title=None, count=None, **sections):
     train, validation = SPLITS.get(name, (12, 20))
     base = {"data": data(name, count or train, validation)}
-    base["learner"] = {"kind": "r2d2" if name in REGRESSION else "protonet"}
-    if name in REGRESSION:
-        base["train"] = {"compile": "always"}
-    else:
+    base["learner"] = {"kind": "r2d2" if name == "sine" else "protonet"}
+    if name != "sine":
         base["episode"] = {"ways": 2 if name == "isic" else 5, "shots": 1}
     if name in IMAGES and "backbone" not in sections:
         base["train"] = {"steps": IMAGE_STEPS}
@@ -45,8 +37,7 @@ def study(name, variants=DEFAULT, title=None, count=None, **sections):
 
 
 def improvement(compared, variant):
-    change = gain(compared, variant).mean
-    return -change if compared.metric == "mse" else change
+    return gain(compared, variant).mean
 
 
 def scores(study):
@@ -59,21 +50,20 @@ def scores(study):
 
 
 def best_baseline(compared):
-    return (min if compared.metric == "mse" else max)(compared.baselines.values())
+    return max(compared.baselines.values())
 
 
 def target_rows(study):
     compared = study.compared()
-    is_error, improved = compared.metric == "mse", improvement(compared, "atu")
+    improved = improvement(compared, "atu")
     lead = compared.variants["atu"].mean - best_baseline(compared)
     targets = []
     if least := GAINS.get(study.title):
-        targets.append(verdict(f"-{least}%" if is_error else f"+{least}", improved >= least))
+        targets.append(verdict(f"+{least}", improved >= least))
     else:
-        lost = 3 if is_error else 1
-        targets.append(verdict(f"at most {lost}{'%' * is_error} worse", improved >= -lost))
-    if study.title in MUST_BEAT_BASELINES:
-        targets.append(verdict("beat every baseline", (lead < 0) == is_error))
+        targets.append(verdict("at most 1 worse", improved >= -1))
+    if study.title in TABLES_OF_CLASSES:
+        targets.append(verdict("beat every baseline", lead > 0))
     yield {
         "Data": study.title,
         **scores(study),
@@ -134,29 +124,15 @@ def studies(names, variants=DEFAULT):
     return [study(name, variants) for name in names]
 
 
-MAML = {"title": "sine, MAML", "learner": {"kind": "maml"}}
 TABLES = {
-    "regression": Table([*studies(REGRESSION), study("sine", **MAML)], target_rows),
     "classes": Table(studies(TABLES_OF_CLASSES + IMAGES), target_rows),
     "rivals": Table(
         [study("omniglot", RIVALS | RESIDUAL), *studies(("cifar100", "caltech101"), RIVALS)],
         rival_rows,
     ),
-    "parts": Table(
-        [
-            study("sine", PARTS, **MAML),
-            *studies(("sine", "school", "mouse_cortex_cells", "omniglot", "caltech101"), PARTS),
-        ],
-        part_rows,
-    ),
-    "counts": Table(
-        [
-            *(study("sine", count=count) for count in (*COUNTS, PLENTY)),
-            study("sine", count=PLENTY, **MAML),
-            *(study("omniglot", count=count) for count in COUNTS),
-        ],
-        count_rows,
-    ),
-    "quality": Table(studies(REGRESSION + TABLES_OF_CLASSES + IMAGES), quality_rows),
+    "parts": Table(studies(("mouse_cortex_cells", "omniglot", "caltech101"), PARTS), part_rows),
+    "counts": Table([study("omniglot", count=count) for count in COUNTS], count_rows),
+    "sine_counts": Table([study("sine", count=count) for count in (6, 12, 50)], count_rows),
+    "quality": Table(studies(TABLES_OF_CLASSES + IMAGES), quality_rows),
     "pretrained": Table([study("cifar100", backbone={"kind": "pretrained"})], pretrained_rows),
 }

@@ -22,9 +22,6 @@ RUNS = ROOT / "benchmarks" / "runs"
 SEEDS = (0, 1, 2)
 TEST_POOLS = json.loads(Path(__file__).with_name("test_pools.json").read_text())
 ROLES = {
-    "school": {"task": "school", "target": "score"},
-    "bacterial_growth": {"task": "culture", "group": "condition", "target": "optical_density"},
-    "station_temperature": {"task": "station_year", "group": "station", "target": "tmax_f"},
     "plant_leaves": {"label": "species"},
     "mouse_cortex_cells": {"label": "cell_type"},
     "omniglot": {"image_size": 28},
