@@ -249,3 +249,9 @@ def test_shares_are_near_those_of_the_best_blend(truth):
     y = answers @ truth + np.random.default_rng(1).normal(0, 0.3, (200, 20))
     errors = np.square(answers @ blends(2).T - y[..., None]).mean(1)
     assert best_shares(errors, 2) == pytest.approx(truth, abs=0.05)
+
+
+def test_a_hopeless_member_gets_no_share_at_all():
+    answers = np.random.default_rng(0).normal(size=(50, 20, 3)) * [0.001, 1, 1]
+    errors = np.square(answers @ blends(3).T).mean(1)
+    assert best_shares(errors, 3).tolist() == pytest.approx([1, 0, 0], abs=1e-9)

@@ -66,11 +66,13 @@ def test_steps_at_different_times_give_single_steps_at_new_times():
     ("height", "holds"),
     [
         (decades, lambda y: y.min() > 0.01 and 0.1 < (y < 30).mean() < 0.45),
+        (lambda *each: -decades(*each), lambda y: y.max() < 0),
+        (lambda x, *each: decades(x, *each) - 4, lambda y: (y < 0).mean() < 0.15),
         (lambda x, offset, rng: np.exp(-x * offset), lambda y: 0 < y.min() < y.max() <= 1),
         (lambda x, offset, rng: 1.0 * rng.poisson(x + offset), lambda y: set(y) < set(range(50))),
         (lambda x, offset, rng: (x + offset).clip(2, 4), lambda y: (y.min(), y.max()) == (2, 4)),
     ],
-    ids=["decades", "shares", "counts", "limits of detection"],
+    ids=["decades", "negative", "less a background", "shares", "counts", "limits of detection"],
 )
 def test_values_are_such_as_the_data_has(height, holds, with_patch):
     upsampler, real = fitted(curves(height))
@@ -82,6 +84,18 @@ def test_a_patch_keeps_targets_that_training_never_had():
     upsampler, real = fitted(curves(lambda x, offset, rng: 1.0 * rng.poisson(x + offset)))
     real.support_y[:] = real.query_y[:] = -2.5
     assert upsampler.upsample(real, 4, 0, stray=0).query_y == pytest.approx(-2.5, abs=1e-4)
+
+
+def test_further_rows_keep_a_task_s_level_and_its_fixed_inputs():
+    dataset = lines()
+    dataset.x[:, 1] = np.random.default_rng(0).normal(size=30)[dataset.unit]
+    upsampler, real = fitted(dataset)
+    real.support_y[:] = real.query_y[:] = 5000
+    further = upsampler.upsample(real, 20, 0, queries=60, stray=0)
+    assert further.query_y == pytest.approx(5000, abs=250)
+    for tasks in (further, upsampler.upsample(None, 20, 0)):
+        assert not np.ptp(tasks.query_x[..., 1], axis=1).any()
+        assert np.ptp(tasks.query_x[..., 1]) > 1
 
 
 def test_the_file_holds_no_row_of_the_data():

@@ -112,3 +112,21 @@ def test_on_a_log_scale_only_a_sure_prediction_passes_the_highest_target_seen():
     supports = problem.scaled(torch.tensor([5.0, 300]).double()).view(2, 1, 1)
     answers = problem.unscaled(problem.restrained(Predictive(means, variances), supports))
     np.testing.assert_allclose(answers.outputs[..., 0], [[50, 100, 1e4], [50, 300, 1e4]], 1e-3)
+
+
+@pytest.mark.parametrize("responds", [0, 1])
+def test_a_gaussian_process_fits_targets_that_vary_in_one_task_or_none(responds):
+    dataset = curves(lambda x, offset, _: 5 + responds * (offset == offset.max()) * 10**x)
+    for seed in range(2):
+        run = quick_run(dataset, learner={"kind": "gp"}, augment={"kind": "none"}, seed=seed)
+        predicted = run.outcome().model.predict([[1.0], [2.0]], [5, 5], [[1.5]])
+        assert predicted.y == pytest.approx(5, abs=1)
+
+
+def test_a_far_forecast_on_a_log_scale_stays_within_ten_times_the_data():
+    dataset = curves(lambda x, offset, rng: 10 ** (offset + x))
+    alone = {"learner": {"kind": "gp"}, "augment": {"kind": "none"}}
+    model = quick_run(dataset, data={"target_scale": "log"}, **alone).outcome().model
+    far = model.predict(dataset.x[:8], dataset.y[:8], [[7.0]])
+    assert far.y == pytest.approx(10 * dataset.y.max(), rel=1e-3)
+    assert far.upper > 10 * far.y

@@ -134,6 +134,11 @@ def test_a_mirror_varies_examples_only_where_it_keeps_the_class(mirrored):
     assert generator.fitted["symmetries"].tolist() == [0, mirrored]
 
 
+def test_drawn_inputs_keep_each_of_many_categories_as_common():
+    drawn = draw_inputs(fit_inputs(torch.eye(90).repeat(10, 1)), 5000, Random(0))
+    assert (drawn.sum(1) == 1).all() and drawn.mean(0).max() < 0.03
+
+
 def test_drawn_inputs_keep_correlations_and_one_hot_columns():
     random = Random(0)
     base, category = random.normal(2000, 1), torch.eye(3)[random.integers(3, 2000)]

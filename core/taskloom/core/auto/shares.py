@@ -16,7 +16,9 @@ RESAMPLES = 200
 PULL = 0.05
 """Towards equal shares. Moving all of the way from them must cut the error by about this share."""
 LEAST_SHARE = 0.01
-"""So that a blend always has a member that gives a variance."""
+"""So that a blend always has a member that gives a variance, which the first one does."""
+HOPELESS = 100
+"""With so many times the best blend's error, even that share of another would show."""
 
 
 def blends(candidates: int) -> Array:
@@ -48,4 +50,7 @@ def best_shares(errors: Array, candidates: int) -> Array:
     totals = weights @ np.nan_to_num(errors, nan=np.inf) / 2
     distance = np.square(tried - 1 / candidates).sum(1)
     best = tried[((totals + np.finfo(float).tiny) * (1 + PULL * distance)).argmin(1)].mean(0)
-    return np.asarray(LEAST_SHARE + best * (1 - candidates * LEAST_SHARE))
+    usual = totals.mean(0)
+    least = LEAST_SHARE * (usual[tried.argmax(0)] <= HOPELESS * usual.min())
+    least[0] = LEAST_SHARE
+    return np.asarray(least + best * (1 - least.sum()))

@@ -9,7 +9,7 @@ from taskloom.core.data.names import in_natural_order
 from taskloom.spec.data import Roles
 from taskloom.spec.errors import InputError
 
-SIDES = {"train": "train", "val": "validation", "dev": "validation", "test": "test"}
+SIDE_OF_FOLDER = {"train": "train", "val": "validation", "dev": "validation", "test": "test"}
 SIDE = re.compile(r"(?i)(train|val|dev|test)(ing|id|idation)?([ _-]?(images?|imgs?|set|data))?")
 CLASSES_A_DOMAIN = 8
 type Folders = dict[str, list[str]]
@@ -61,7 +61,7 @@ def place_images(paths: list[str], roles: Roles, findings: Findings) -> dict[str
 
 
 def _side(name: str) -> str | None:
-    return SIDES[match[1].lower()] if (match := SIDE.fullmatch(name)) else None
+    return SIDE_OF_FOLDER[match[1].lower()] if (match := SIDE.fullmatch(name)) else None
 
 
 def _levels(folders: Folders) -> dict[int, list[str]]:

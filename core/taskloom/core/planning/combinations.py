@@ -40,7 +40,7 @@ def _with_data(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
         yield "learner.kind", f"{spec.learner.kind} is for tables and pretrained features"
     is_pointset = getattr(spec.augment, "upsampler", None) == "pointset"
     if spec.episode.order is not None and is_pointset:
-        yield "augment.upsampler", "pointset cannot keep episode.order; use function"
+        yield "augment.upsampler", "pointset cannot keep episode.order; use process"
     if isinstance(spec.backbone, methods.Conv4) and min(schema.shape[:2]) < 16:
         yield "backbone.kind", "conv4 needs images of at least 16 pixels a side"
     if isinstance(spec.augment, methods.Stretch) and problem_of(schema).categorical:

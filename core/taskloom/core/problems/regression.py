@@ -26,6 +26,7 @@ LEVELS = np.linspace(0, 1, 201)
 REPORTED_LEVEL = 0.9
 SURE = 2.0
 """Standard deviations."""
+FARTHEST_FACTOR = 10.0
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,18 @@ class Regression(Problem):
         return self.target.scaled(y).float()
 
     def restrained(self, predicted: Predictive, support_y: Tensor) -> Predictive:
-        """On a log scale, it passes the highest target yet seen only as far as it is sure to."""
+        """On a log scale, it passes the highest target yet seen only as far as it is sure to.
+
+        Nor does it pass it by more than `FARTHEST_FACTOR`. What that cuts off becomes doubt.
+        """
         mean, variance = predicted
         if not self.target.knee or variance is None:
             return predicted
         known = self.scaled(torch.full_like(mean[:, :1].double(), self.target.largest))
         highest = torch.cat([known, support_y], 1).amax(1, keepdim=True)
-        return Predictive(mean.minimum(highest.maximum(mean - SURE * variance.sqrt())), variance)
+        mean = mean.minimum(highest.maximum(mean - SURE * variance.sqrt()))
+        cut = (mean - highest - math.log(FARTHEST_FACTOR) / self.target.spread).clamp_min(0)
+        return Predictive(mean - cut, variance + cut.square())
 
     def unscaled(self, predicted: Predictive) -> Predictive:
         """From a log scale: the median, and the variance to first order."""

@@ -15,7 +15,7 @@ WIDE_QUANTILES = (0.01, 0.99)
 BELOW_SMALLEST = 100
 """How far the log scale reaches under a target that was never zero."""
 LARGEST_POWER = 200
-ROUNDING = 1e-5
+ROUNDING = 5e-7
 PILE, LEAST_PILE = 0.02, 5
 """So large a share of the values, and so many, at their extreme show a bound."""
 SHARES = (1.0, 100.0)
@@ -53,7 +53,6 @@ class Target:
     def fit(cls, y: Tensor, target_scale: TargetScale, *, scale: bool) -> Target:
         """`auto` is linear, for a target that is known never to be negative."""
         values, is_log = y.numpy(), target_scale == "log"
-        highest = _highest(values)
         smallest = float(y[y > 0].min()) if y.max() > 0 else 1.0
         knee = smallest / BELOW_SMALLEST if y.min() > 0 else smallest
         target = cls(
@@ -61,9 +60,9 @@ class Target:
             knee=knee if is_log else 0.0,
             floor=-math.inf if target_scale == "linear" else 0.0,
             largest=float(y.max()),
-            highest=highest,
+            highest=_highest(values),
             whole=bool((values == values.round()).all()),
-            natural_knee=knee if is_log or (spans_decades(values) and math.isinf(highest)) else 0.0,
+            natural_knee=knee if is_log else _natural_knee(values, knee),
         )
         return target._standardising(y) if scale else target
 
@@ -73,7 +72,7 @@ class Target:
 
     def admitting(self, y: Tensor) -> Target:
         """With no bound or rounding that would change `y`, which has been through float32."""
-        slack = ROUNDING * (self.spread * self.slope(y) + y.abs())
+        slack = ROUNDING * ((self.warped(y) - self.centre).abs() * self.slope(y) + y.abs())
         breaks = torch.stack([y + slack < self.lowest, y - slack > self.highest])
         is_under, is_over = breaks.flatten(1).any(1).tolist()
         return replace(
@@ -110,6 +109,14 @@ class Target:
         return replace(self, centre=float(warped.mean()), spread=spread)
 
 
+def _natural_knee(y: Array, knee: float) -> float:
+    if y.max() <= 0:
+        return float(-y[y < 0].max()) if spans_decades(-y) else 0.0
+    if y.min() < 0:  # A signal less its background dips just under zero.
+        return float(-y.min()) if y.max() >= -WIDE_RATIO * y.min() else 0.0
+    return knee if spans_decades(y) and math.isinf(_highest(y)) else 0.0
+
+
 def _lowest(y: Array) -> float:
     if _is_piled(y, least := float(y.min())):
         return least
@@ -119,9 +126,11 @@ def _lowest(y: Array) -> float:
 
 
 def _highest(y: Array) -> float:
-    """Values from near 0 to nearly 1, or nearly 100, are taken for shares."""
+    """Values that reach nearly 1, or nearly 100, from under half of that are taken for shares."""
     if _is_piled(y, most := float(y.max())):
         return most
+    if most <= 0:
+        return 0.0
     is_wide = 0 <= y.min() < most / 2
     return next((top for top in SHARES if is_wide and NEARLY * top <= most <= top), math.inf)
 

@@ -30,7 +30,9 @@ def fit_inputs(x: Tensor) -> Weights:
         "inputs.column": column,
         "inputs.code": code,
         "inputs.quantiles": ordered[:, (levels * len(x)).long()].T.contiguous(),
-        "inputs.discrete": (ordered.diff() != 0).sum(1) < QUANTILES // 4,
+        "inputs.discrete": ((ordered.diff() != 0).sum(1) < QUANTILES // 4).index_fill(
+            0, column[code > 0], True
+        ),
         "inputs.loadings": loadings,
         "inputs.own": (1 - loadings.square().sum(0)).clamp_min(0).sqrt(),
     }

@@ -39,7 +39,7 @@ class Kernel:
         """`[..., N, D]` and `[..., M, D]` to `[..., N, M]`. `apart` adds to squared distances."""
         u, v = (each * (self.closeness * math.sqrt(5)) for each in (a, b))
         square = squared_distances(u, v, u @ v.mT) + apart
-        r = square.clamp_min(1e-12).sqrt()
+        r = (square.clamp_min(0) + 1e-12).sqrt()
         matern = (self.curved + self.smooth * (r + square / 3)) * (-r).exp()
         return self.constant + (a * self._weighted_slopes) @ b.mT + matern
 
@@ -105,7 +105,10 @@ def minimised(loss: Callable[[Weights], Tensor], start: Weights, steps: int) -> 
     flat = layout.flatten(start).requires_grad_()
     optimizer = torch.optim.LBFGS([flat], max_iter=steps, line_search_fn="strong_wolfe")
 
+    best, least = flat.detach().clone(), math.inf
+
     def closure() -> Tensor:
+        nonlocal best, least
         optimizer.zero_grad()
         try:
             value = loss(layout.unflatten(flat))
@@ -113,8 +116,10 @@ def minimised(loss: Callable[[Weights], Tensor], start: Weights, steps: int) -> 
             value = flat.new_tensor(math.nan)
         if not value.isfinite():  # Too long a step: make the line search turn back.
             value = 1e9 + flat.square().sum()
+        elif value.item() < least:  # Where the loss has no floor, the search can end on NaN.
+            best, least = flat.detach().clone(), value.item()
         value.backward()
         return value
 
     optimizer.step(closure)
-    return layout.unflatten(flat.detach())
+    return layout.unflatten(best)

@@ -138,7 +138,7 @@ class Posterior:
         left = (prior.variance(query) - near.square().sum(1)).clamp_min(0) + query.noise
         shares = (TEMPERING * self.evidence).softmax(1)[..., None]
         mean = means @ shares
-        within = left[..., None] * (self.inflation[:, None] @ shares)
+        within = left[..., None] * (self.inflation[:, None] @ shares) + JITTER**2
         return Predictive(mean, within + (means - mean).square() @ shares)
 
 

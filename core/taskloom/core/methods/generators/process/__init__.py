@@ -115,15 +115,19 @@ class ProcessGenerator(Steered):
     ) -> tuple[Tensor, Tensor | None]:
         """`x[T, N, D]` and `y[T, N]` on the natural scale, with `points` rows or more each."""
         if patch is None:
-            return _drawn(self.fitted, min(count, DESIGNS), points, random), None
+            first = draw_inputs(self.fitted, min(count, DESIGNS), random)[:, None]
+            return _extended(self.fitted, first, points, random), None
         real = patch.pooled()[random.permutations(len(patch))[:count]]
         rows = random.permutations(real.x.shape[1])[: SPARE_ROWS * points]
         x, y = real.x[:, rows], natural.scaled(self._target.unscaled(real.y[:, rows, 0])).float()
         if len(rows) >= points:
             return x, y
-        x = torch.cat([x, _drawn(self.fitted, len(x), points - len(rows), random)], 1)
-        return x, torch.cat([y, expected(self.fitted, x, y)], 1)
+        x = _extended(self.fitted, x, points, random)
+        return x, torch.cat([y, expected(self.fitted, x, y, at_any_level=True)], 1)
 
 
-def _drawn(fitted: Weights, tasks: int, points: int, random: Random) -> Tensor:
-    return torch.unflatten(draw_inputs(fitted, tasks * points, random), 0, (tasks, points))
+def _extended(fitted: Weights, x: Tensor, points: int, random: Random) -> Tensor:
+    """`x[T, N, D]` with drawn rows after it. They keep what never varies within a task."""
+    shape = len(x), points - x.shape[1]
+    drawn = torch.unflatten(draw_inputs(fitted, math.prod(shape), random), 0, shape)
+    return torch.cat([x, torch.where(fitted["fixed"], x[:, :1], drawn)], 1)

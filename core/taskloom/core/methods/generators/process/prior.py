@@ -29,6 +29,7 @@ WIDEST = 2.0
 
 def fit_prior(seen: WholeUnits, steps: int, random: Random) -> Weights:
     inputs = fit_inputs(seen.x)
+    inputs["fixed"] = _fixed_within_tasks(seen, inputs["inputs.column"])
     first, place = _distinct(seen.x)
     pairs = torch.stack([place, random.tensor(seen.unit)]).unique(dim=1)
     is_shared = pairs[0].bincount() >= SHARED_BY
@@ -71,15 +72,26 @@ class Family(NamedTuple):
         return cls(table[..., 0], table[..., 1], table[..., 2:])
 
 
-def expected(fitted: Weights, x: Tensor, y: Tensor) -> Tensor:
-    """`[T, N - S]`: the best guess for the other rows of `x[T, N, D]`, from the first `y[T, S]`."""
+def expected(fitted: Weights, x: Tensor, y: Tensor, *, at_any_level: bool = False) -> Tensor:
+    """`[T, N - S]`: the best guess for the other rows of `x[T, N, D]`, from the first `y[T, S]`.
+
+    With `at_any_level`, a task far from the known ones is not drawn back towards them.
+    """
     prior, known = NewTask(fitted), outlook(fitted, projected(fitted, x.flatten(0, 1)))
     rows = Rows(*(each.unflatten(0, x.shape[:2]) for each in prior.rows(known)))
     query = Rows(*(each[:, y.shape[1] :] for each in rows))
     y = y[:, :MOST_KNOWN]
     support = Rows(*(each[:, : y.shape[1]] for each in rows))
-    posterior = Posterior(prior, support, y.double()[..., None], torch.ones_like(y).bool())
-    return posterior.predict(query).outputs.squeeze(2).to(y.dtype)
+    level = (y - known.mean.view(x.shape[:2])[:, : y.shape[1]]).mean(1, True) * at_any_level
+    posterior = Posterior(prior, support, (y - level)[..., None], torch.ones_like(y).bool())
+    return (posterior.predict(query).outputs.squeeze(2) + level).to(y.dtype)
+
+
+def _fixed_within_tasks(seen: WholeUnits, column: Tensor) -> Tensor:
+    """`[D]`. The flags of one category share a `column`, and are fixed all together or not."""
+    same_task = torch.from_numpy(seen.unit[1:] == seen.unit[:-1]).to(seen.x.device)
+    varies = (seen.x.diff(dim=0)[same_task] != 0).any(0)
+    return ~torch.isin(column, column[varies])
 
 
 def _distinct(x: Tensor) -> tuple[Tensor, Tensor]:
