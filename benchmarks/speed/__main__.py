@@ -20,6 +20,7 @@ MODULES = {
     "upsampling": "training",
     "service": "serving",
     "growth": "growth",
+    "scale": "scale",
 }
 ON_CUDA = {"cuda-steps": "steps", "cuda-jobs": "jobs"}
 """These run only when they are named, since they need a GPU."""

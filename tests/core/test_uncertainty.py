@@ -127,6 +127,7 @@ def test_a_far_forecast_on_a_log_scale_stays_within_ten_times_the_data():
     dataset = curves(lambda x, offset, rng: 10 ** (offset + x))
     alone = {"learner": {"kind": "gp"}, "augment": {"kind": "none"}}
     model = quick_run(dataset, data={"target_scale": "log"}, **alone).outcome().model
-    far = model.predict(dataset.x[:8], dataset.y[:8], [[7.0]])
-    assert far.y == pytest.approx(10 * dataset.y.max(), rel=1e-3)
-    assert far.upper > 10 * far.y
+    got = model.predict(dataset.x[:8], dataset.y[:8], [[2.0], [7.0]])
+    assert got.y[1] == pytest.approx(10 * dataset.y.max(), rel=1e-3)
+    near, far = got.upper / got.lower
+    assert near < 1.1 and far > 5
