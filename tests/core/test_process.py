@@ -1,6 +1,6 @@
 """The default generator of regression tasks: what it keeps of a real task, and of the data."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from taskloom.core.episodes.real_tasks import sample_tasks
 from taskloom.core.methods.direct.gp.kernel import Kernel
 from taskloom.core.methods.probe import Probe, hardness
 from taskloom.core.tensors.randomness import Random
+from taskloom.spec.data import Column, Schema
 from taskloom.spec.methods import Atu
 from taskloom.spec.tasks import Examples, Task
 from tests.core.samples import curves, lines, quick_run
@@ -96,6 +97,15 @@ def test_further_rows_keep_a_task_s_level_and_its_fixed_inputs():
     for tasks in (further, upsampler.upsample(None, 20, 0)):
         assert not np.ptp(tasks.query_x[..., 1], axis=1).any()
         assert np.ptp(tasks.query_x[..., 1]) > 1
+
+
+def test_it_fits_a_wide_table():
+    narrow = lines([12] * 8)
+    x = np.hstack([narrow.x, np.random.default_rng(0).normal(size=(96, 120))])
+    columns = [Column(name=f"x{at}") for at in range(122)]
+    wide = replace(narrow, x=x, schema=Schema(problem="regression", shape=[122], columns=columns))
+    upsampler, real = fitted(wide, warmup=10)
+    assert upsampler.upsample(real, 50, 0).query_y.mean() == pytest.approx(1000, abs=60)
 
 
 def test_the_file_holds_no_row_of_the_data():

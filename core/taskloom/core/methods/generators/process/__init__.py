@@ -49,7 +49,9 @@ class ProcessGenerator(Steered):
         seen = train.whole(MOST_TASKS, MOST_ROWS, random)
         y = self._target.unscaled(seen.y)
         natural = self._target.natural(y)
-        prior = fit_prior(replace(seen, y=natural.scaled(y)), min(STEPS, self.spec.warmup), random)
+        prior = fit_prior(
+            replace(seen, y=natural.scaled(y).float()), min(STEPS, self.spec.warmup), random
+        )
         self.fitted = prior | {
             "natural": y.new_tensor(astuple(natural)),
             "quantiles": y.quantile(y.new_tensor(LEVELS)),
