@@ -23,7 +23,9 @@ if TYPE_CHECKING:  # A dataclass reads its annotations, which would run a lazy i
     from taskloom.core.upsampler import Upsampler
 
 DENSE_ROWS = 60
-MAP_POINTS = 100
+MAP_POINTS, FEWEST_POINTS = 100, 10
+MAP_VALUES = 2_000_000
+"""Of the real tasks on a map. A wide table gets fewer tasks, to spare memory."""
 FIT_EPISODES = 20
 FIT_CLASSES, FIT_IMAGES = 10, 5
 
@@ -88,6 +90,9 @@ def _tasks(subject: Subject, upsampler: Upsampler, seed: int, stray: float) -> b
 
 def _map(subject: Subject, upsampler: Upsampler, seed: int, stray: float) -> bytes:
     count, size = max(2, MAP_POINTS // (upsampler.info.ways or 1)), _size_for(subject, upsampler)
+    if not subject.problem.categorical:
+        inputs = upsampler.info.example.shape[0]
+        count = min(count, max(FEWEST_POINTS, MAP_VALUES // (DENSE_ROWS * inputs)))
     training = _real(subject, "train", count, seed, size)
     held_out = _real(subject, "test", count, seed, size)
     generated = _generated(upsampler, training, 2 * count, seed, stray)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from taskloom.core.episodes.known import KnownTasks
-from taskloom.core.episodes.source import WholeUnits
+from taskloom.core.episodes.source import Episodes, WholeUnits
 from taskloom.core.methods.direct.direct import DirectLearner
 from taskloom.core.methods.direct.gp.new_task import NewTask, Posterior, learn_prior
 from taskloom.core.methods.direct.gp.padded import Padded
@@ -16,11 +16,16 @@ from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec import methods
 
-MOST_TASKS, MOST_ROWS = 128, 128
+MOST_TASKS, MOST_ROWS, MOST_IN_ALL = 128, 128, 5120
 STEPS = 96
 """Of the two searches together."""
 MOST_SUPPORT = 2000
 """The cost grows with the cube of the support."""
+
+
+def sampled(train: Episodes, random: Random) -> WholeUnits:
+    tasks = min(MOST_TASKS, len(train.clusters))
+    return train.whole(MOST_TASKS, min(MOST_ROWS, MOST_IN_ALL // tasks), random)
 
 
 def fit_process(
@@ -39,7 +44,7 @@ def fit_process(
 class Gp(DirectLearner[methods.Gp]):
     def learn(self, known: KnownTasks) -> Weights:
         random = known.random("gp")
-        seen = known.train.whole(MOST_TASKS, MOST_ROWS, random)
+        seen = sampled(known.train, random)
         return fit_process(seen, seen.x, random)
 
     def predict(self, weights: Weights, questions: Questions) -> Predictive:

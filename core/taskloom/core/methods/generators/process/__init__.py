@@ -10,7 +10,7 @@ from torch import Tensor
 
 from taskloom.core.episodes.rows import distinct
 from taskloom.core.episodes.source import Episodes
-from taskloom.core.methods.direct.gp import MOST_ROWS, MOST_TASKS, STEPS
+from taskloom.core.methods.direct.gp import STEPS, sampled
 from taskloom.core.methods.generators.inputs import draw_inputs
 from taskloom.core.methods.generators.process.bounds import LEVELS, bent_inputs, bounded_targets
 from taskloom.core.methods.generators.process.prior import RANK, Family, expected, fit_prior
@@ -46,7 +46,7 @@ class ProcessGenerator(Steered):
 
     def fit(self, train: Episodes, validation: Episodes, random: Random) -> Iterator[int]:
         yield 0
-        seen = train.whole(MOST_TASKS, MOST_ROWS, random)
+        seen = sampled(train, random)
         y = self._target.unscaled(seen.y)
         natural = self._target.natural(y)
         prior = fit_prior(
