@@ -54,28 +54,37 @@ def test_meta_mix_moves_each_query_and_its_label_towards_one_support_example(for
     torch.testing.assert_close(mixed.query.y, expected)
 
 
-@pytest.mark.parametrize("kind", ["mlti", "meta_mix"])
-def test_hidden_layers_are_mixed_as_if_by_hand(kind):
-    small = Small("table", "r2d2", kind)
+def test_meta_mix_has_one_weight_for_a_task_of_classes():
+    weight = augmented(Small("table", "maml", "meta_mix"))[1].query.blend.weight
+    assert (weight == weight[:, :1]).all() and weight[:, 0].std() > 0
+
+
+@pytest.mark.parametrize(
+    ("form", "kind", "places"),
+    [("table", "mlti", {1}), ("table", "meta_mix", {0, 1, 2}), ("regression", "mlti", {0, 1})],
+)
+def test_hidden_layers_are_mixed_as_if_by_hand(form, kind, places):
+    small = Small(form, "r2d2", kind)
     backbone, weights, stages = small.learner.backbone, small.weights, set()
 
     def by_hand(examples):
         blend, hidden = examples.blend, examples.x
         other = blend and blend.partner
-        for stage in range(2):
+        for stage in range(3):
             if blend and stage == blend.stage:
                 hidden = hidden + blend.weight[..., None] * (other - hidden)
                 stages.add(stage)
-            hidden = backbone.stage(stage, weights, hidden)
-            other = blend and backbone.stage(stage, weights, other)
+            if stage < 2:
+                hidden = backbone.stage(stage, weights, hidden)
+                other = blend and backbone.stage(stage, weights, other)
         return hidden
 
-    for seed in range(8):
+    for seed in range(12):
         mixed = augmented(small, seed=seed)[1]
         encoded = small.learner.encode(weights, mixed)
         torch.testing.assert_close(encoded.support.x, by_hand(mixed.support))
         torch.testing.assert_close(encoded.query.x, by_hand(mixed.query))
-    assert stages == {0, 1}
+    assert stages == places
 
 
 def test_mlti_makes_each_new_class_from_its_own_pair_of_classes():

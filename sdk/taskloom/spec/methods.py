@@ -267,13 +267,13 @@ class MetaMaxUp(Method):
 
 
 class Mlti(Method):
-    """MLTI (Yao et al. 2022): interpolate two tasks at a random layer."""
+    """MLTI (Yao et al. 2022): train on interpolations of two tasks."""
 
     kind: Literal["mlti"]
     concentration: float = Field(2.0, gt=0, le=100)
     """Both parameters of the Beta distribution of mixing weights."""
-    cutmix: float = Field(0.5, ge=0, le=1)
-    """Images: the share of steps that paste a box of the other task, as the authors' code does."""
+    cutmix: float = Field(1.0, ge=0, le=1)
+    """Images: the share of steps that paste a box of the other task. The rest mix a layer."""
     compiles: ClassVar[bool] = False
 
 

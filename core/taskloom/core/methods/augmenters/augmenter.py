@@ -14,7 +14,7 @@ class Setting:
     shape: TaskShape
     train: Episodes
     stages: int
-    """Of the backbone: a blend may enter before any of them."""
+    """Of the backbone: a blend may enter before any of them, or after the last."""
 
 
 class Augmenter[Spec]:

@@ -14,8 +14,12 @@ class MetaMix(Augmenter[methods.MetaMix]):
         support, query = batch.support, batch.query
         supports, queries = support.y.shape[1], query.y.shape[1]
         partners = random.permutations(max(supports, queries))[:queries] % supports
-        weight = random.beta(self.spec.concentration, self.spec.concentration, len(batch), queries)
-        stage = int(random.numpy.integers(self.setting.stages))
+        shape, concentration = self.setting.shape, self.spec.concentration
+        # For classes, as in the authors' code: one weight a task, and an MLP's output mixes too.
+        draws = 1 if shape.problem.categorical else queries
+        places = self.setting.stages + (shape.problem.categorical and not shape.is_image)
+        weight = random.beta(concentration, concentration, len(batch), draws).expand(-1, queries)
+        stage = int(random.numpy.integers(places))
         y = query.y.lerp(support.y[:, partners], weight[..., None])
         blend = Blend(support.x[:, partners], weight, stage)
         return TaskBatch(support, ExampleBatch(query.x, y, blend))

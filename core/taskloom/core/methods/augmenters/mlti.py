@@ -25,6 +25,8 @@ class Mlti(Augmenter[methods.Mlti]):
         own, other = self._pairs(len(batch), batch.size, random)
         weight = random.beta(concentration, concentration, len(batch), 1)
         stage = int(random.numpy.integers(self.setting.stages))
+        if shape.problem.categorical and not shape.is_image:
+            stage = 1  # The authors' code mixes a table after its first layer.
         pastes = shape.is_image and random.numpy.random() < self.spec.cutmix
 
         def mixed(first: ExampleBatch, second: ExampleBatch) -> ExampleBatch:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from taskloom.core.tensors.batch import ExampleBatch
+from taskloom.core.tensors.batch import Blend, ExampleBatch
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 
@@ -46,10 +46,15 @@ class Backbone(ABC):
         blend = examples.blend
         hidden = examples.x if blend is None else torch.cat([examples.x, blend.partner], 1)
         for index in range(len(self.channels)):
-            if blend is not None and index == blend.stage:
-                own, partner = hidden.chunk(2, 1)
-                hidden = own.lerp(partner, blend.weight.view(*own.shape[:2], *[1] * (own.ndim - 2)))
-            hidden = self.stage(index, weights, hidden)
+            hidden = self.stage(index, weights, _blended(hidden, blend, index))
             if after_stage is not None:
                 hidden = after_stage(index, hidden)
-        return hidden.flatten(2)
+        return _blended(hidden, blend, len(self.channels)).flatten(2)
+
+
+def _blended(hidden: Tensor, blend: Blend | None, stage: int) -> Tensor:
+    """Until the blend's stage, `hidden` holds the examples and then their partners."""
+    if blend is None or stage != blend.stage:
+        return hidden
+    own, partner = hidden.chunk(2, 1)
+    return own.lerp(partner, blend.weight.view(*own.shape[:2], *[1] * (own.ndim - 2)))
