@@ -6,9 +6,10 @@ import multiprocessing
 import torch
 
 from benchmarks.pages import markdown, publish
-from benchmarks.results import few_tasks, generated_tasks, papers, real_regression
+from benchmarks.results import few_tasks, generated_tasks, mini_imagenet, papers, real_regression
 
-TABLES = real_regression.TABLES | generated_tasks.TABLES | few_tasks.TABLES | papers.TABLES
+TABLES = real_regression.TABLES | generated_tasks.TABLES | few_tasks.TABLES
+TABLES |= mini_imagenet.TABLES | papers.TABLES
 
 
 def main():

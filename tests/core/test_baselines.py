@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import NearestCentroid
 
 from taskloom.core.episodes.splits import Splits
-from taskloom.core.methods.direct.whitening import Spread, whitened
+from taskloom.core.methods.whitening import Spread, whitened
 from taskloom.core.scoring.baselines import fit_baselines, simple
 from taskloom.core.scoring.baselines.simple import Geometry
 from taskloom.core.tensors.randomness import Random

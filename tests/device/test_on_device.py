@@ -57,9 +57,11 @@ CASES = {
     "meta_sgd": (BLOBS, using("meta_sgd", "mlti", "meta_reg") | CLASSES),
     "anil": (BLOBS, using("anil", "meta_mix", "drop_grad", "meta_dropout") | CLASSES),
     "batch norm": (PICTURES, using("protonet", "atu:transform") | conv4("batch")),
+    "pooled": (PICTURES, using("protonet", "atu:transform") | CLASSES),
     "group norm": (PICTURES, using("maml", "tu:residual") | conv4("group")),
     "transductive": (PICTURES, using("r2d2", "meta_maxup") | conv4("transductive")),
 }
+CASES["pooled"][1]["augment"]["ramp"] = 1
 CASES["group norm"][1]["learner"]["inner_steps"] = 1
 
 
@@ -158,7 +160,7 @@ def test_what_it_stores_answers_on_a_cpu(case):
         np.testing.assert_equal(vars(loaded), vars(trained))
 
 
-@pytest.mark.parametrize("case", ["attention", "auto on classes", "meta_sgd", "batch norm"])
+@pytest.mark.parametrize("case", ["attention", "auto on classes", "meta_sgd", "pooled"])
 def test_a_checkpoint_resumes_on_either_device(case):
     """Any worker may take over a job."""
     for first, second in {(DEVICE, DEVICE), (DEVICE, "cpu"), ("cpu", DEVICE)}:
@@ -169,7 +171,7 @@ def test_a_checkpoint_resumes_on_either_device(case):
 
 
 @pytest.mark.parametrize(
-    "case", ["attention", "r2d2", "maml", "auto on classes", "batch norm", "group norm"]
+    "case", ["attention", "r2d2", "maml", "auto on classes", "batch norm", "pooled", "group norm"]
 )
 def test_a_cuda_graph_trains_as_the_plain_step_does(case):
     # A CPU compiles by other code, which is slow and has its test in `tests/speed`.

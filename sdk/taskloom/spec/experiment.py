@@ -55,6 +55,8 @@ class Train(Strict):
     """A longer gradient is shortened to this, so that no odd batch outweighs the rest."""
     average: float = Field(0.98, ge=0, lt=1)
     """Decay of the moving average of weights that is validated and kept. 0 turns it off."""
+    crop: int | None = Field(None, ge=16, le=224)
+    """`conv4` trains on random views of pictures, this many pixels a side. Null: as they are."""
     validate_every: int = Field(100, ge=1, le=10_000_000)
     """Steps between checks on the validation tasks. The best check is the model that is kept."""
     patience: int | None = Field(10, ge=1, le=1_000_000)

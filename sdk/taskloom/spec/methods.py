@@ -130,6 +130,8 @@ class ProtoNet(SolvedLearner):
     kind: Literal["protonet"]
     metric: Literal["euclidean", "cosine"] = "euclidean"
     """How to compare an example with a class mean. The default depends on the data."""
+    pairs: bool = False
+    """Train on every pair of a task's examples, in place of queries against class means."""
     problems: ClassVar[tuple[ProblemName, ...]] = ("classification",)
 
 
@@ -166,11 +168,19 @@ class Conv4(Backbone):
 
     kind: Literal["conv4"]
     filters: int = Field(32, ge=4, le=256, multiple_of=4)
-    """Channels of each block."""
+    """Channels of each block, or with `widen` of the first."""
+    widen: bool = False
+    """Each block has twice the channels of the one before."""
+    readout: Literal["last", "pooled"] = "last"
+    """For `protonet`, `pooled` adds averages of the earlier blocks after training, and whitens."""
     norm: Literal["batch", "group", "transductive"] = "batch"
     """`batch` (fixed statistics once trained) and `group` keep queries independent;
     `transductive`, as in the papers, does not. MAML and Meta-SGD cannot use `batch`, and
     default to `group`."""
+
+    @property
+    def channels(self) -> list[int]:
+        return [self.filters * (2**block if self.widen else 1) for block in range(4)]
 
 
 class Pretrained(Backbone):
@@ -203,6 +213,10 @@ class Upsampling(Method):
     """Share of training tasks that are generated. The default depends on the data."""
     stray: float = Field(1.0, ge=0, le=2)
     """How far training tasks stray from their patch: 0 stays. The default varies."""
+    ramp: int = Field(0, ge=0, le=100_000)
+    """Images: passes over the training pictures before `fraction` is reached. 0 starts there."""
+    singles: float = Field(0.0, ge=0, le=1)
+    """Images: the share of steps whose classes are single pictures, each seen in two views."""
     every: int = Field(20, ge=1, le=1000)
     """Learner steps for each update of the up-sampler."""
     warmup: int = Field(2500, ge=0, le=100_000)

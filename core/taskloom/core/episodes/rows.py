@@ -56,6 +56,7 @@ class RowEpisodes(Episodes):
         self.sizes = np.bincount(unit)
         self.starts = self.sizes.cumsum() - self.sizes
         self.most_shots = int(self.sizes.min()) - 1
+        self.examples = len(rows)
         self.cells = None
         if episode.domain_shift and dataset.domain is not None:
             self.cells = np.zeros((len(units), len(dataset.domain_names)), np.int64)

@@ -1,5 +1,6 @@
 """What every source of episodes offers."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -97,6 +98,8 @@ class Episodes(ABC):
     most_ways: int = 1
     most_shots: int
     """Every unit has this many rows, and one more to query."""
+    examples: float = math.inf
+    """Rows in all, unless they are drawn afresh."""
 
     def __init__(self, problem: Problem, coding: Coding | None) -> None:
         self.problem, self.coding = problem, coding

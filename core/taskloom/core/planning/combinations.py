@@ -1,6 +1,7 @@
 """Refuse a combination of methods that makes no sense or would do nothing, with the reason."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from taskloom.core.problems import problem_of
 from taskloom.spec import methods
@@ -23,7 +24,9 @@ NEED_SECOND_ORDER = {
 
 
 def check_combination(spec: Experiment, schema: Schema) -> None:
-    for field, reason in (*_with_data(spec, schema), *_with_learner(spec, schema)):
+    for field, reason in chain(
+        _with_data(spec, schema), _with_learner(spec, schema), _with_pixels(spec, schema)
+    ):
         raise InputError(reason, field)
 
 
@@ -48,6 +51,26 @@ def _with_data(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
     allowed = UPSAMPLERS[schema.problem]
     if isinstance(spec.augment, methods.Upsampling) and spec.augment.upsampler not in allowed:
         yield "augment.upsampler", f"for {schema.problem}, use {' or '.join(allowed)}"
+
+
+def _with_pixels(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
+    learner, crop = spec.learner, spec.train.crop
+    singles, ramp = (getattr(spec.augment, key, 0) for key in ("singles", "ramp"))
+    is_pooled = getattr(spec.backbone, "readout", None) == "pooled"
+    if not isinstance(spec.backbone, methods.Conv4):
+        given = {"train.crop": crop, "augment.singles": singles, "augment.ramp": ramp}
+        yield from ((key, "it is for conv4 alone; leave it out") for key in given if given[key])
+    if is_pooled and getattr(learner, "metric", None) != "cosine":
+        yield "backbone.readout", "pooled is for protonet with metric: cosine; use last"
+    if learner and learner.has_inner_gradient:
+        fixed = f"{learner.kind} trains a head of one size"
+        if singles:
+            yield "augment.singles", f"{fixed}, and these tasks have many ways; leave it out"
+        if crop and crop < max(schema.shape[:2]):
+            yield "train.crop", f"{fixed}; use the pictures' own {max(schema.shape[:2])} pixels"
+    has_dropout = any(each.kind == "meta_dropout" for each in spec.regularizers)
+    if has_dropout and (is_pooled or getattr(learner, "pairs", False)):
+        yield "regularizers", "meta_dropout needs learner.pairs: false and backbone.readout: last"
 
 
 def _with_learner(spec: Experiment, schema: Schema) -> Iterator[Conflict]:

@@ -47,6 +47,12 @@ UPSAMPLING: dict[Form, Partial] = {
     ("classification", "table"): {"upsampler": "transform", "stray": 2.0},
     ("classification", "images"): {"upsampler": "transform", "fraction": 0.6, "every": 10},
 }
+PROTONET_ON_PIXELS: Partial = {
+    "learner": {"pairs": True},
+    "train": {"steps": 4000, "lr": 3e-3, "average": 0.99, "validate_every": 250},
+}
+TRANSFORM_FOR_PROTONET: Partial = {"singles": 0.4, "ramp": 100, "every": 25}
+LEAST_CROP, CROP_SHARE = 32, 0.4
 # A cosine ignores a row's length, which with few inputs is much of what sets classes apart.
 INPUTS_FOR_COSINE = 16
 PAPER = {"fraction": 0.5, "relative_loss": False}
@@ -80,7 +86,7 @@ def for_methods(spec: Experiment, schema: Schema) -> Partial:
         chosen = overlay(overlay(chosen, {"learner": learner}), BY_GRADIENT.get(form, {}))
     if rows.is_image and spec.learner and spec.learner.adapts_backbone:
         chosen = overlay(chosen, {"backbone": {"norm": "group"}})
-    return chosen
+    return overlay(chosen, _on_pixels(spec, chosen, max(rows.shape))) if rows.is_image else chosen
 
 
 def for_regularizers(spec: Experiment, schema: Schema) -> list[Partial]:
@@ -89,6 +95,25 @@ def for_regularizers(spec: Experiment, schema: Schema) -> list[Partial]:
     is_light = not problem_of(schema).categorical or kind in ("protonet", "auto")
     lighter = {"cm": {"weight": 0.01}} if is_light else {}
     return [lighter.get(each.kind, {}) | each.given() for each in spec.regularizers]
+
+
+def _on_pixels(spec: Experiment, chosen: Partial, side: int) -> Partial:
+    """Presets and stored specs state a whole conv4, and keep to what they say."""
+    stated = spec.backbone.model_fields_set
+    has_dropout = any(each.kind == "meta_dropout" for each in spec.regularizers)
+    if (
+        {"filters", "norm"} <= stated
+        or has_dropout
+        or not isinstance(spec.learner, methods.ProtoNet)
+    ):
+        return {}
+    crop = min(side, max(LEAST_CROP, int(CROP_SHARE * side) // 8 * 8))
+    backbone: Partial = {} if "filters" in stated else {"filters": 16, "widen": True}
+    if (chosen["learner"] | spec.learner.given())["metric"] == "cosine":
+        backbone["readout"] = "pooled"
+    own = overlay(PROTONET_ON_PIXELS, {"backbone": backbone, "train": {"crop": crop}})
+    is_transform = chosen["augment"].get("upsampler") == "transform"
+    return own | {"augment": TRANSFORM_FOR_PROTONET} if is_transform else own
 
 
 def _form(rows: Schema) -> Form:

@@ -1,5 +1,6 @@
 """What a run will cost: how many tasks to compute at once, and whether compiling repays."""
 
+from itertools import pairwise
 from typing import Any
 
 from taskloom.core.features import featuriser_for
@@ -33,7 +34,7 @@ def _task_bytes(spec: Experiment, schema: Schema) -> int:
     backbone, episode = spec.backbone.trained(), spec.episode
     if isinstance(backbone, methods.Conv4):
         activations = 4 * schema.shape[0] * schema.shape[1] * backbone.filters
-        weights = 36 * backbone.filters**2
+        weights = 12 * sum(a * b for a, b in pairwise(backbone.channels))
     else:
         inputs = sum(len(c.categories) or 1 for c in schema.columns) or schema.shape[0]
         hidden = backbone.hidden

@@ -22,7 +22,7 @@ STATE = len(State._fields)
 
 
 def compiled(step: Step, state: State, example: TaskBatch, cache: Path) -> Step | None:
-    """For batches shaped like `example`. None if this machine cannot compile."""
+    """Batches of another shape take the plain step. None if this machine cannot compile."""
 
     def flat(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
         return tuple(step(State(*tensors[:STATE]), TaskBatch.of(*tensors[STATE:])))
@@ -34,7 +34,13 @@ def compiled(step: Step, state: State, example: TaskBatch, cache: Path) -> Step 
     except RuntimeError as error:
         log.warning("the step runs uncompiled: %s", error)
         return None
-    return lambda state, batch: State(*run(_inputs(state, batch)))
+    shape = example.query.y.shape
+
+    def either(state: State, batch: TaskBatch) -> State:
+        fits = batch.query.y.shape == shape
+        return State(*run(_inputs(state, batch))) if fits else step(state, batch)
+
+    return either
 
 
 def _inputs(state: State, batch: TaskBatch) -> list[Tensor]:

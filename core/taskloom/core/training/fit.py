@@ -101,6 +101,7 @@ class Fit:
         known, history = self.known, trainer.history
         if known.spec.train.compile == "always":
             batch = known.train.sample(known.spec.train.batch, known.shape.size, known.random(""))
+            batch = trainer.viewed(batch, known.random(""))
             step = compiled(trainer.step, trainer.state, batch, self._cache)
             trainer.step, self.compiling_failed = step or trainer.step, step is None
         pace = Pace(history.step, known.spec.train.steps)

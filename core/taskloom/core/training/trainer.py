@@ -11,9 +11,12 @@ from taskloom.core.methods.assembly import build_learner
 from taskloom.core.methods.augmenters.augmenter import Augmenter
 from taskloom.core.methods.probe import LearnerProbe
 from taskloom.core.methods.trained import Trained
+from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.files import Sections
 from taskloom.core.tensors.optimizer import Layout
+from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
+from taskloom.core.training.cropping import Cropping
 from taskloom.core.training.step import State, stepper
 from taskloom.spec.errors import DivergedError
 
@@ -51,6 +54,7 @@ class Trainer:
         self.step = stepper(noisy, self.layout, self.spec)
         # Unscaled or far-off targets give large errors from the start.
         self._target_size = 1 + float(known.validation_draw.questions.y.square().mean())
+        self._cropping = Cropping(known, self.spec.crop) if self.spec.crop else None
         self.history = History()
         self.best: Weights = {}
 
@@ -84,9 +88,14 @@ class Trainer:
         if self.history.step % self.augmenter.period == 0:
             self.augmenter.learn(probe, augmentation)
         tasks = self.known.train.sample(steps * self.spec.batch, self.known.shape.size, episodes)
-        for batch in self.augmenter(tasks, probe, augmentation).split(self.spec.batch):
-            self.state = self.step(self.state, batch)
+        done = self.history.step
+        for batch in self.augmenter.steps(tasks, self.spec.batch, done, probe, augmentation):
+            self.state = self.step(self.state, self.viewed(batch, augmentation))
         self.history.step += steps
+
+    def viewed(self, batch: TaskBatch, random: Random) -> TaskBatch:
+        """As a step takes it."""
+        return self._cropping(batch, random) if self._cropping else batch
 
     def save(self) -> tuple[Sections, dict[str, Any]]:
         streams = [stream.state for stream in self.streams]
@@ -127,7 +136,7 @@ class Trainer:
         weights = self.layout.unflatten(self.state.average)
         random = self.known.random("statistics")
         examples = self.known.train.sample(-(-STATISTICS_EXAMPLES // size.examples), size, random)
-        weights |= self.learner.backbone.statistics(weights, examples.pooled().x)
+        weights |= self.learner.backbone.statistics(weights, examples.pooled())
         answers = self.known.validation_draw.answered_by(Trained(self.learner, weights))
         self._check_finite(float(answers.predicted.outputs.abs().mean()) if history.step else 0.0)
         error = self.known.problem.error(answers)

@@ -39,6 +39,12 @@ class Augmenter[Spec]:
         """As many tasks as `batch`."""
         return batch
 
+    def steps(
+        self, tasks: TaskBatch, each: int, done: int, probe: Probe, random: Random
+    ) -> list[TaskBatch]:
+        """A batch for every `each` real tasks. The learner has taken `done` steps."""
+        return self(tasks, probe, random).split(each)
+
     def state(self) -> Sections:
         return {}
 

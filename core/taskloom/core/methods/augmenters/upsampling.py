@@ -9,6 +9,7 @@ from torch import Tensor
 from taskloom.core.episodes.source import Episodes
 from taskloom.core.methods.augmenters.augmenter import Augmenter, Setting
 from taskloom.core.methods.generators import build_generator
+from taskloom.core.methods.generators.singles import single_picture_tasks
 from taskloom.core.methods.probe import Probe, hardness
 from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.files import Sections
@@ -47,6 +48,21 @@ class Upsampling(Augmenter[methods.Upsampling]):
                 self.optimizer.weights, patch, count, batch.size, self.spec.stray, random
             )
         return TaskBatch.join([generated, batch[count:]])[random.permutations(len(batch))]
+
+    def steps(
+        self, tasks: TaskBatch, each: int, done: int, probe: Probe, random: Random
+    ) -> list[TaskBatch]:
+        spec, chance = self.spec, random.numpy.random
+        if spec.ramp:
+            # Changed classes only distract a learner that has yet to learn the real ones.
+            passes = done * each * tasks.size.examples / self.setting.train.examples
+            share = (passes / spec.ramp) ** 2
+            batches = [self(b, probe, random) if chance() < share else b for b in tasks.split(each)]
+        else:
+            batches = super().steps(tasks, each, done, probe, random)
+        if not spec.singles:
+            return batches
+        return [single_picture_tasks(b, random) if chance() < spec.singles else b for b in batches]
 
     def update(self, probe: Probe | None, random: Random) -> None:
         self.optimizer.step(partial(self.loss, probe=probe, random=random), self.generator.lr)

@@ -32,8 +32,8 @@ class Backbone(ABC):
         """Optional weights of that layer, starting at 1, on whatever passes it by."""
         return {}
 
-    def statistics(self, weights: Weights, x: Tensor) -> Weights:
-        """Further weights, measured on training examples, that make each example independent."""
+    def statistics(self, weights: Weights, examples: ExampleBatch) -> Weights:
+        """Further weights for use after training, measured on examples of training tasks."""
         return {}
 
     def __call__(

@@ -5,12 +5,17 @@ moved into the kernel, the middle two keep values in order, so they can follow t
 on a quarter of the values.
 """
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from taskloom.core.methods.backbones import readout
 from taskloom.core.methods.backbones.backbone import Backbone
 from taskloom.core.methods.backbones.convolution import convolve, pool, pool_and_measure
+from taskloom.core.tensors.batch import ExampleBatch
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec import methods
@@ -25,20 +30,19 @@ STATISTICS = "_norm.statistics"
 class Conv4(Backbone):
     def __init__(self, spec: methods.Conv4, inputs: tuple[int, ...]) -> None:
         height, width, self.colours = inputs
-        self.norm, self.filters = spec.norm, spec.filters
-        self.channels = [spec.filters] * STAGES
-        self.features = spec.filters * (height // 2**STAGES) * (width // 2**STAGES)
+        self.norm, self.readout, self.channels = spec.norm, spec.readout, spec.channels
+        self.features = self.channels[-1] * (height // 2**STAGES) * (width // 2**STAGES)
         self.widest = height * width * spec.filters
         self.transductive = spec.norm == "transductive"
 
     def initial(self, random: Random) -> Weights:
         weights: Weights = {}
-        for index, inputs in enumerate([self.colours, *self.channels[:-1]]):
+        for index, (inputs, filters) in enumerate(pairwise([self.colours, *self.channels])):
             bound = (9 * inputs) ** -0.5
-            kernel = random.uniform(1, self.filters, 3, 3, inputs, low=-bound, high=bound)
+            kernel = random.uniform(1, filters, 3, 3, inputs, low=-bound, high=bound)
             weights[f"stage{index}.weight"] = kernel
-            weights[f"stage{index}_norm.gain"] = kernel.new_ones(1, self.filters)
-            weights[f"stage{index}_norm.shift"] = kernel.new_zeros(1, self.filters)
+            weights[f"stage{index}_norm.gain"] = kernel.new_ones(1, filters)
+            weights[f"stage{index}_norm.shift"] = kernel.new_zeros(1, filters)
         return weights
 
     def stage(self, index: int, weights: Weights, hidden: Tensor) -> Tensor:
@@ -48,19 +52,37 @@ class Conv4(Backbone):
             return _batch_norm_block(hidden, *parts)
         return self._block(index, weights, hidden)[0]
 
-    def statistics(self, weights: Weights, x: Tensor) -> Weights:
+    def statistics(self, weights: Weights, examples: ExampleBatch) -> Weights:
         measured: Weights = {}
-        for index in range(STAGES if self.norm == "batch" else 0):
-            x, mean, variance = self._block(index, weights, x)
-            measured[f"stage{index}{STATISTICS}"] = torch.cat([mean, variance]).flatten(1)
+        blocks = [examples.x]
+        for index in range(STAGES if self.norm == "batch" or self.readout == "pooled" else 0):
+            hidden, mean, variance = self._block(index, weights, blocks[-1])
+            blocks.append(hidden)
+            if self.norm == "batch":
+                measured[f"stage{index}{STATISTICS}"] = torch.cat([mean, variance]).flatten(1)
+        if self.readout == "pooled":
+            measured |= readout.measure(readout.pooled(blocks[1:]), examples.y)
         return measured
+
+    def __call__(
+        self,
+        weights: Weights,
+        examples: ExampleBatch,
+        after_stage: Callable[[int, Tensor], Tensor] | None = None,
+    ) -> Tensor:
+        if not (whitening := readout.whitening_in(weights)):
+            return super().__call__(weights, examples, after_stage)
+        blocks = [examples.x]
+        for index in range(STAGES):
+            blocks.append(self.stage(index, weights, blocks[-1]))
+        return readout.read(whitening, blocks[1:])
 
     def _block(self, index: int, weights: Weights, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Also the mean and the variance by which it normalised."""
         kernels, gain, shift = (weights[f"stage{index}{part}"] for part in PARTS)
         gain, shift = gain[:, None], shift[:, None]
         sign = torch.ones_like(gain).copysign(gain.detach())
-        convolved = convolve(x, kernels * sign.view(-1, self.filters, 1, 1, 1))
+        convolved = convolve(x, kernels * sign.view(-1, self.channels[index], 1, 1, 1))
         if (fixed := weights.get(f"stage{index}{STATISTICS}")) is None:
             pooled, (means, squares) = pool_and_measure(convolved)
             mean = self._together(means * sign)

@@ -4,8 +4,8 @@ import math
 
 from taskloom.core.episodes.known import KnownTasks
 from taskloom.core.methods.direct.direct import DirectLearner
-from taskloom.core.methods.direct.whitening import Spread, whitened
 from taskloom.core.methods.learners.protonet import class_means, closeness
+from taskloom.core.methods.whitening import Spread, whitened
 from taskloom.core.tensors.batch import gather
 from taskloom.core.tensors.predictive import Predictive, Questions
 from taskloom.core.tensors.weights import Weights

@@ -8,6 +8,7 @@ from torch import Tensor
 from taskloom.core.episodes.source import Episodes
 from taskloom.core.methods.generators import warps
 from taskloom.core.methods.generators.steered import Steer, Steered, parents
+from taskloom.core.methods.generators.symmetries import drawn_symmetry, symmetries
 from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
@@ -18,7 +19,6 @@ CODE = (4, 2 * warps.KNOTS**2, 12)
 # Standard deviations, where an image and its values both span -1 to 1.
 CLASS_LINEAR, CLASS_WARP, CLASS_COLOUR = 0.15, 0.12, 0.15
 OWN_LINEAR, OWN_WARP, OWN_SHIFT, OWN_LIGHT = 0.08, 0.03, 0.08, 0.1
-SYMMETRIC = 0.8
 
 
 class ImageTransform(Steered):
@@ -33,16 +33,7 @@ class ImageTransform(Steered):
         return sum(CODE), THUMBNAIL**2 * self.shape.inputs[2]
 
     def fit(self, train: Episodes, validation: Episodes, random: Random) -> Iterator[int]:
-        """Find whether a turn or a mirror keeps an image's class, or makes a new one.
-
-        It keeps the class if two disjoint samples of a class look as alike with it as without.
-        """
-        shots = min(4, (train.most_shots + 1) // 2)
-        tasks = train.sample(32, Size(2, shots, 4), random)
-        first, second = (_layouts(side.x) for side in (tasks.support, tasks.query))
-        changed = torch.stack([second.rot90(1, (2, 3)), second.flip(3)])
-        alike = (first * changed).flatten(1).sum(1) >= SYMMETRIC * (first * second).sum()
-        self.fitted = {"symmetries": alike.float()}
+        self.fitted = {"symmetries": symmetries(train, random)}
         yield 0
 
     def decode(
@@ -76,9 +67,7 @@ class ImageTransform(Steered):
             return stray * random.normal(classes, each, *shape)
 
         def symmetry(examples: int, chances: Tensor | float) -> Tensor:
-            turns, mirrors = (random.uniform(classes, examples, 2) < stray * chances).unbind(-1)
-            quarters, sides = (random.integers(high, classes, examples) for high in (4, 2))
-            return warps.turn_and_mirror(quarters * turns, sides * mirrors)
+            return drawn_symmetry(stray * chances, random, classes, examples)
 
         knots = warps.resting_knots(random.device) + CLASS_WARP * warp.view(classes, 1, -1, 2)
         knots = (knots + OWN_WARP * own(warps.KNOTS**2, 2)) @ symmetry(1, 1.0)
@@ -94,10 +83,3 @@ def _colour_map(code: Tensor, each: int, stray: float, random: Random) -> tuple[
     hue = warps.hue_rotation(stray * random.uniform(classes, 1, low=-torch.pi, high=torch.pi))
     contrast, brightness = stray * OWN_LIGHT * random.normal(2, classes, each, 1, 1)
     return ((hue + matrix) * (1 + contrast)).flatten(0, 1), (shift + brightness).flatten(0, 1)
-
-
-def _layouts(x: Tensor) -> Tensor:
-    """Where each of the two classes of `x[T, N, H, W, C]` is light and dark, unlike the rest."""
-    means = warps.thumbnails(x.unflatten(1, (2, -1)).mean(2).flatten(0, 1), 8)
-    means = means - means.mean(0)
-    return means - means.mean((2, 3), keepdim=True)

@@ -15,10 +15,10 @@ def resting_knots(device: torch.device) -> Tensor:
     return torch.stack(torch.meshgrid(side, side, indexing="xy"), -1).view(-1, 2)
 
 
-def warped(images: Tensor, knots: Tensor) -> Tensor:
+def warped(images: Tensor, knots: Tensor, size: tuple[int, ...] | None = None) -> Tensor:
     """Resample so that each lattice point shows what was at `knots[N, KNOTS**2, 2]`."""
-    count, height, width, _ = images.shape
-    grid = knots.mT.flatten(0, 1) @ _interpolation(height, width).to(knots)
+    count, (height, width) = len(images), size or images.shape[1:3]
+    grid = knots.mT.flatten(0, 1) @ _interpolation(height, width, knots.device).to(knots)
     grid = grid.view(count, 2, height, width).permute(0, 2, 3, 1)
     planes = images.permute(0, 3, 1, 2)
     moved = functional.grid_sample(planes, grid, padding_mode="border", align_corners=True)
@@ -53,8 +53,8 @@ def thumbnails(images: Tensor, side: int) -> Tensor:
 
 @lru_cache(8)
 @torch.inference_mode(False)
-def _interpolation(height: int, width: int) -> Tensor:
+def _interpolation(height: int, width: int, device: torch.device) -> Tensor:
     """`[KNOTS**2, pixels]`: each knot's share in each pixel."""
     basis = torch.eye(KNOTS**2).view(-1, 1, KNOTS, KNOTS)
     shares = functional.interpolate(basis, (height, width), mode="bilinear", align_corners=True)
-    return shares.flatten(1)
+    return shares.flatten(1).to(device)

@@ -102,13 +102,17 @@ class Learner(ABC):
         """`[T]`. A learner that gives a variance needs a loss of its own."""
         return self.problem.loss(predicted.outputs, y)
 
+    def task_loss(self, weights: Weights, encoded: TaskBatch, fitted: Weights) -> Tensor:
+        """`[T]`: what meta-training lowers."""
+        return self.query_loss(self.predict(weights, fitted, encoded.query), encoded.query.y)
+
     def loss(self, weights: Weights, batch: TaskBatch) -> Tensor:
         """The outer loss (ATU, eq. 3) with every regularizer's penalty."""
         for hook in self.hooks:
             weights = hook.weights(weights)
         encoded = self.encode(weights, batch)
         fitted = self.adapt(weights, encoded.support)
-        loss = self.query_loss(self.predict(weights, fitted, encoded.query), encoded.query.y).mean()
+        loss = self.task_loss(weights, encoded, fitted).mean()
         for hook in self.hooks:
             if (penalty := hook.penalty(self, weights, encoded, fitted)) is not None:
                 loss = loss + penalty
@@ -120,6 +124,8 @@ class Learner(ABC):
         return hidden
 
     def perturbed_features(self, weights: Weights, features: Tensor) -> Tensor:
+        if features.shape[-1] != self.backbone.features:
+            return features  # A pooled readout is no stage's output.
         channels = self.backbone.channels
         hidden = features.unflatten(-1, (-1, channels[-1]))
         return self.perturbed(weights, len(channels) - 1, hidden).flatten(-2)

@@ -1,9 +1,11 @@
 """ProtoNet (Snell et al. 2017): a class is the mean of its examples' features."""
 
+import torch
 from torch import Tensor
 
 from taskloom.core.methods.learners.learner import Parts
 from taskloom.core.methods.learners.solved import SolvedHead
+from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.linear_algebra import cosine
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec import methods
@@ -14,7 +16,7 @@ COSINE_SCALE = 10.0
 class ProtoNet(SolvedHead):
     def __init__(self, spec: methods.ProtoNet, parts: Parts) -> None:
         super().__init__(spec, parts)
-        self.metric = spec.metric
+        self.metric, self.pairs = spec.metric, spec.pairs
 
     def fit(self, weights: Weights, features: Tensor, y: Tensor) -> Tensor:
         return class_means(features, y).mT
@@ -23,6 +25,17 @@ class ProtoNet(SolvedHead):
         scores = closeness(features, head.mT, self.metric)
         tempered = self.calibrate and self.metric == "euclidean"
         return scores * features.shape[-1] ** -0.5 if tempered else scores
+
+    def task_loss(self, weights: Weights, encoded: TaskBatch, fitted: Weights) -> Tensor:
+        """With `pairs`, each example should pick those of its class from all the task's others."""
+        if not self.pairs:
+            return super().task_loss(weights, encoded, fitted)
+        examples = encoded.pooled()
+        logits = self.predict(weights, {"head.weight": examples.x.mT}, examples).outputs
+        itself = torch.eye(logits.shape[1], dtype=torch.bool, device=logits.device)
+        alike = (examples.y @ examples.y.mT).masked_fill(itself, 0)
+        shares = alike / alike.sum(-1, keepdim=True).clamp_min(1e-6)
+        return self.problem.loss(logits.masked_fill(itself, -1e9), shares)
 
 
 def class_means(features: Tensor, y: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from functools import partial
 from taskloom.core.episodes.known import KnownTasks
 from taskloom.core.episodes.source import Episodes
 from taskloom.core.methods.direct.whitened_mean import nearest_whitened
-from taskloom.core.methods.direct.whitening import Spread
+from taskloom.core.methods.whitening import Spread
 from taskloom.core.tensors.predictive import Predictor
 
 SHRINKAGES = (0.1, 0.4, 0.7, 0.9)

@@ -42,6 +42,12 @@ class Spread:
         scale = torch.where(spread > 0, 1 / spread, 0)
         return cls(x.mean(0), scale, *_principal(within * scale))
 
+    @classmethod
+    def in_one_unit(cls, centre: Tensor, within: Tensor, axes: int) -> Spread:
+        """For inputs that share a scale. `within[N, D]` are examples less their class's mean."""
+        scale = 1 / within.norm().clamp_min(1e-6)
+        return cls(centre, scale.repeat(len(centre)), *_principal(within * scale, axes))
+
     def whitening(self, shrinkage: float) -> Weights:
         """Each axis shrinks by `gains`, relative to directions in which no variation was seen."""
         gains = (1 + self.variances * (1 - shrinkage) / shrinkage).rsqrt()
@@ -54,9 +60,9 @@ def whitened(weights: Weights, x: Tensor) -> Tensor:
     return x + (x @ axes * (weights["gains"] - 1)) @ axes.T
 
 
-def _principal(x: Tensor) -> tuple[Tensor, Tensor]:
+def _principal(x: Tensor, axes: int = MOST_AXES) -> tuple[Tensor, Tensor]:
     """The leading eigenvectors and eigenvalues of `x.T @ x`, from the smaller Gram matrix."""
     is_wide = x.shape[1] > len(x)
     values, vectors = torch.linalg.eigh((x @ x.T if is_wide else x.T @ x).double())
-    values, vectors = values[-MOST_AXES:].clamp_min(0).to(x), vectors[:, -MOST_AXES:].to(x)
+    values, vectors = values[-axes:].clamp_min(0).to(x), vectors[:, -axes:].to(x)
     return torch.nn.functional.normalize(x.T @ vectors, dim=0) if is_wide else vectors, values
