@@ -68,7 +68,9 @@ class RowEpisodes(Episodes):
         units, support, query, mask = draw(count, size, random.numpy)
         starts = self.starts[units][..., None]
         rows = (starts + support, starts + query, mask)
-        support_rows, query_rows, counted = (torch.from_numpy(r).to(self.x.device) for r in rows)
+        support_rows, query_rows, counted = (
+            torch.from_numpy(each).to(self.x.device, non_blocking=True) for each in rows
+        )
         return Draw(self.problem, self.x, self.y, support_rows, query_rows, counted, units)
 
     def whole(self, most_units: int, most_rows: int, random: Random) -> WholeUnits:

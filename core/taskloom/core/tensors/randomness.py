@@ -37,7 +37,8 @@ class Random:
         return self.tensor(self.numpy.permuted(ordered, axis=-1))
 
     def tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        # A blocking copy would also wait for all the work that a GPU has queued.
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
 
     @property
     def state(self) -> dict[str, Any]:
