@@ -21,4 +21,14 @@ def rows(study):
         }
 
 
-TABLES = {"mini_imagenet_s": Table([Study("The defaults", DEFAULTS, RIVALS)], rows)}
+PAPER = {
+    "preset": "mini_imagenet_s",
+    "data": DATA,
+    "train": {"steps": 1000, "validate_every": 1000},
+    "evaluate": {"episodes": 200, "more_shots": [5]},
+}
+RESIDUAL = {"none": {}, "atu": {"augment": {"kind": "atu"}}}
+TABLES = {
+    "mini_imagenet_s": Table([Study("The defaults", DEFAULTS, RIVALS)], rows),
+    "mini_imagenet_maml": Table([Study("MAML", PAPER, RESIDUAL, seeds=(0,))], rows),
+}

@@ -124,7 +124,7 @@ def test_meta_sgd_steps_each_weight_by_its_own_learned_rate():
 
 def first_prediction(small, change_the_rest):
     learner, tasks = small.learner, small.tasks(1)
-    weights = small.weights | learner.backbone.statistics(small.weights, small.tasks(4).query.x)
+    weights = small.weights | learner.backbone.statistics(small.weights, small.tasks(4).pooled())
     x = tasks.query.x
     if change_the_rest:
         x = torch.cat([x[:, :1], 3 * x[:, 2:] + 1], 1)

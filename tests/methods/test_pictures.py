@@ -1,19 +1,25 @@
 """What ProtoNet on conv4 does by default: crops, single pictures, pairs and a pooled readout."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 import torch
 
 from taskloom.core.episodes.splits import Splits
 from taskloom.core.methods.backbones import readout
 from taskloom.core.methods.generators.singles import single_picture_tasks
+from taskloom.core.methods.generators.symmetries import symmetries
 from taskloom.core.methods.generators.views import relit
+from taskloom.core.methods.whitening import whitened
+from taskloom.core.model import Model
 from taskloom.core.planning import resolve
 from taskloom.core.tensors.batch import TaskBatch
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.training.compiling import compiled
 from taskloom.core.training.cropping import Cropping
 from taskloom.spec.errors import InputError
-from tests.core.samples import pictures, resolved, spec_for
+from tests.core.samples import pictures, quick_run, resolved, spec_for
 from tests.methods.small import Small, classes, spec_of
 
 
@@ -134,6 +140,7 @@ def test_the_loss_on_pairs_is_as_if_by_hand():
     tasks = small.tasks(1)
     examples = small.learner.encode(small.weights, tasks).pooled()
     features, labels, losses = examples.x[0], examples.y[0].argmax(1), []
+    features = features - features.mean(0)
     for row in range(len(features)):
         others = torch.arange(len(features)) != row
         logs = (10 * torch.cosine_similarity(features[row], features[others])).log_softmax(0)
@@ -151,8 +158,30 @@ def test_the_pooled_readout_sees_earlier_blocks_and_each_picture_alone():
     torch.testing.assert_close(features.mean((0, 1)), torch.zeros(32))
 
 
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_model_reads_a_mirror_image_as_the_same_only_where_the_classes_do(mirrored):
+    dataset = pictures(classes=20, mirrored=mirrored)
+    run = quick_run(dataset, train={"steps": 2}, evaluate={"episodes": 10})
+    model, x = Model.load(run.outcome().model.to_bytes()), dataset.x[::12]
+    seen, flipped = (
+        model.predict(x[:3], [0, 1, 2], each).probabilities for each in (x[3:], x[3:, :, ::-1])
+    )
+    assert np.allclose(seen, flipped, atol=1e-4) == mirrored
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_symmetries_are_found_under_heavy_noise(seed):
+    """As in photos, where a class's shared layout is a small part of each picture."""
+    dataset = pictures(classes=20, each=128, mirrored=True, seed=seed)
+    noise = np.random.default_rng(seed).uniform(0, 255, (len(dataset.x), 4, 4, 3))
+    x = 0.25 * dataset.x + 0.75 * noise.repeat(4, 1).repeat(4, 2)
+    dataset = replace(dataset, x=x.astype(np.uint8))
+    known = Splits(resolved(dataset), dataset).known
+    assert symmetries(known.train, Random(seed)).tolist() == [0, 1]
+
+
 def test_the_readout_mutes_what_varies_within_classes():
     y = torch.eye(2).repeat_interleave(50, 0)[None]
     features = Random(0).normal(1, 100, 2) * torch.tensor([5.0, 0.05]) + y[..., :1]
-    white = readout.whitened(readout.whitening_in(readout.measure(features, y)), features)[0]
+    white = whitened(readout.whitening_in(readout.measure(features, y)), features)[0]
     assert white[:, 1].std() > 0.7 * white[:, 0].std() and features[0].std(0).argmax() == 0

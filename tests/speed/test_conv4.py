@@ -79,7 +79,7 @@ def test_measured_statistics_match_batch_norm_in_evaluation():
     backbone, weights, x = build("batch", 1)
     network = reference("batch")
     with torch.no_grad():
-        fixed = weights | backbone.statistics(weights, x)
+        fixed = weights | backbone.statistics(weights, ExampleBatch(x, x))
         torch.testing.assert_close(features(backbone, fixed, x), features(backbone, weights, x))
     for index, block in enumerate(network.eval()):
         block[1].running_mean, block[1].running_var = fixed[f"stage{index}_norm.statistics"]

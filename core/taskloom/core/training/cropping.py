@@ -26,6 +26,7 @@ class Cropping:
         self.size = tuple(max(LEAST_PIXELS, round(share * side)) for side in sides)
         self.side = min(1.0, SHRINKING * share)
         self.symmetries = symmetries(known.train, known.random("symmetries"))
+        self.mirrors = bool(self.symmetries[1])
 
     def __call__(self, batch: TaskBatch, random: Random) -> TaskBatch:
         return TaskBatch(self._side(batch.support, random), self._side(batch.query, random))

@@ -136,7 +136,8 @@ class Trainer:
         weights = self.layout.unflatten(self.state.average)
         random = self.known.random("statistics")
         examples = self.known.train.sample(-(-STATISTICS_EXAMPLES // size.examples), size, random)
-        weights |= self.learner.backbone.statistics(weights, examples.pooled())
+        mirrored = self._cropping is not None and self._cropping.mirrors
+        weights |= self.learner.backbone.statistics(weights, examples.pooled(), mirrored=mirrored)
         answers = self.known.validation_draw.answered_by(Trained(self.learner, weights))
         self._check_finite(float(answers.predicted.outputs.abs().mean()) if history.step else 0.0)
         error = self.known.problem.error(answers)

@@ -32,8 +32,13 @@ class Backbone(ABC):
         """Optional weights of that layer, starting at 1, on whatever passes it by."""
         return {}
 
-    def statistics(self, weights: Weights, examples: ExampleBatch) -> Weights:
-        """Further weights for use after training, measured on examples of training tasks."""
+    def statistics(
+        self, weights: Weights, examples: ExampleBatch, *, mirrored: bool = False
+    ) -> Weights:
+        """Further weights for use after training, measured on examples of training tasks.
+
+        `mirrored` says that a picture's mirror image is of the same class.
+        """
         return {}
 
     def __call__(

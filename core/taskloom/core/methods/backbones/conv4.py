@@ -15,6 +15,7 @@ from torch.nn import functional
 from taskloom.core.methods.backbones import readout
 from taskloom.core.methods.backbones.backbone import Backbone
 from taskloom.core.methods.backbones.convolution import convolve, pool, pool_and_measure
+from taskloom.core.methods.whitening import whitened
 from taskloom.core.tensors.batch import ExampleBatch
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.weights import Weights
@@ -52,16 +53,17 @@ class Conv4(Backbone):
             return _batch_norm_block(hidden, *parts)
         return self._block(index, weights, hidden)[0]
 
-    def statistics(self, weights: Weights, examples: ExampleBatch) -> Weights:
+    def statistics(
+        self, weights: Weights, examples: ExampleBatch, *, mirrored: bool = False
+    ) -> Weights:
         measured: Weights = {}
-        blocks = [examples.x]
-        for index in range(STAGES if self.norm == "batch" or self.readout == "pooled" else 0):
-            hidden, mean, variance = self._block(index, weights, blocks[-1])
-            blocks.append(hidden)
-            if self.norm == "batch":
-                measured[f"stage{index}{STATISTICS}"] = torch.cat([mean, variance]).flatten(1)
+        x = examples.x
+        for index in range(STAGES if self.norm == "batch" else 0):
+            x, mean, variance = self._block(index, weights, x)
+            measured[f"stage{index}{STATISTICS}"] = torch.cat([mean, variance]).flatten(1)
         if self.readout == "pooled":
-            measured |= readout.measure(readout.pooled(blocks[1:]), examples.y)
+            measured |= {readout.MIRRORED: x.new_ones(1)} if mirrored else {}
+            measured |= readout.measure(self._pooled(weights | measured, examples.x), examples.y)
         return measured
 
     def __call__(
@@ -72,10 +74,14 @@ class Conv4(Backbone):
     ) -> Tensor:
         if not (whitening := readout.whitening_in(weights)):
             return super().__call__(weights, examples, after_stage)
-        blocks = [examples.x]
-        for index in range(STAGES):
-            blocks.append(self.stage(index, weights, blocks[-1]))
-        return readout.read(whitening, blocks[1:])
+        return whitened(whitening, self._pooled(weights, examples.x))
+
+    def _pooled(self, weights: Weights, x: Tensor) -> Tensor:
+        def read(hidden: Tensor) -> Tensor:
+            blocks = [hidden := self.stage(index, weights, hidden) for index in range(STAGES)]
+            return readout.pooled(blocks)
+
+        return read(x) + read(x.flip(3)) if readout.MIRRORED in weights else read(x)
 
     def _block(self, index: int, weights: Weights, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Also the mean and the variance by which it normalised."""

@@ -9,18 +9,22 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from taskloom.core.methods.whitening import Spread, whitened
+from taskloom.core.methods.whitening import Spread
 from taskloom.core.tensors.weights import Weights
 
 PREFIX = "readout."
+MIRRORED = "mirrored"
+"""Among the weights only if a picture and its mirror image are read as one."""
 FOCUS = 0.6
 """The average favours the middle: this is its Gaussian's width, where a picture spans -1 to 1."""
+LAYOUT = 0.3
+"""The weight of the last block's places, all together, beside that of its average."""
 AXES, SHRINKAGE = 64, 0.01
 
 
 def pooled(blocks: Sequence[Tensor]) -> Tensor:
     """`[T, N, F]` from each block's `[T, N, H, W, C]`. Roots keep a few channels from ruling."""
-    last = blocks[-1].flatten(2) / blocks[-1].shape[2:4].numel()
+    last = blocks[-1].flatten(2) * (LAYOUT / blocks[-1].shape[2:4].numel())
     return torch.cat([last, *map(_averaged, blocks[1:])], -1).sqrt()
 
 
@@ -35,10 +39,6 @@ def whitening_in(weights: Weights) -> Weights:
     """Empty while the network trains."""
     own = (name for name in weights if name.startswith(PREFIX))
     return {name.removeprefix(PREFIX): weights[name] for name in own}
-
-
-def read(whitening: Weights, blocks: Sequence[Tensor]) -> Tensor:
-    return whitened(whitening, pooled(blocks))
 
 
 def _averaged(block: Tensor) -> Tensor:

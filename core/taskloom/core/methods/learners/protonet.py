@@ -1,5 +1,7 @@
 """ProtoNet (Snell et al. 2017): a class is the mean of its examples' features."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
@@ -31,6 +33,8 @@ class ProtoNet(SolvedHead):
         if not self.pairs:
             return super().task_loss(weights, encoded, fitted)
         examples = encoded.pooled()
+        # After a ReLU all features point the same way, which leaves a cosine little room.
+        examples = replace(examples, x=examples.x - examples.x.mean((0, 1)))
         logits = self.predict(weights, {"head.weight": examples.x.mT}, examples).outputs
         itself = torch.eye(logits.shape[1], dtype=torch.bool, device=logits.device)
         alike = (examples.y @ examples.y.mT).masked_fill(itself, 0)
