@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
@@ -107,4 +108,4 @@ class Model:
     def _inputs(self, rows: Any, field: str) -> Tensor:
         with blaming(field):
             x = encode_inputs(rows, self.info.example)
-        return torch.tensor(self.featuriser(x))
+        return torch.tensor(np.ascontiguousarray(self.featuriser(x)))
