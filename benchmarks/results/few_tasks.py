@@ -6,10 +6,12 @@ from benchmarks.pages import verdict
 from benchmarks.results.study import Study, Table, data, gain, shown, shown_gain
 
 IMAGE_STEPS = 2000
+# Stated whole, so that it gets no crops, pairs or pooled features, and only the augmenter varies.
+PLAIN_CONV4 = {"kind": "conv4", "filters": 32, "norm": "batch"}
 COUNTS = (6, 12, 25, 50)
 DEFAULT = {"none": {"augment": {"kind": "none"}}, "atu": {}}
 PARTS = DEFAULT | {"tu": {"augment": {"kind": "tu"}}, "cm": {"regularizers": [{"kind": "cm"}]}}
-RIVALS = DEFAULT | {"mlti": {"augment": {"kind": "mlti"}}}
+RIVALS = DEFAULT | {"mlti": {"augment": {"kind": "mlti", "cutmix": 0.5}}}
 RESIDUAL = {"residual": {"augment": {"kind": "atu", "upsampler": "residual"}}}
 # Training and validation tasks or classes, where they are not 12 and 20.
 SPLITS = {
@@ -32,7 +34,7 @@ def study(name, variants=DEFAULT, title=None, count=None, **sections):
     if name != "sine":
         base["episode"] = {"ways": 2 if name == "isic" else 5, "shots": 1}
     if name in IMAGES and "backbone" not in sections:
-        base["train"] = {"steps": IMAGE_STEPS}
+        base |= {"backbone": PLAIN_CONV4, "train": {"steps": IMAGE_STEPS}}
     return Study(title or name, base | sections, variants)
 
 
