@@ -1,11 +1,14 @@
 """The ATU paper's headline setting: miniImageNet at 84 px, from 12 training classes."""
 
-from benchmarks.results.few_tasks import RIVALS
+from benchmarks.results.few_tasks import DEFAULT
 from benchmarks.results.study import Study, Table, shown, shown_gain
 
-DATA = {"path": "mini_imagenet_s", "image_size": 84}
+VARIANTS = DEFAULT | {"mlti": {"augment": {"kind": "mlti"}}}
 NAMES = {"none": "No augmentation", "atu": "Default (ATU)", "mlti": "MLTI"}
-DEFAULTS = {"data": DATA, "evaluate": {"episodes": 1000, "shots": 1, "more_shots": [5]}}
+SPEC = {
+    "data": {"path": "mini_imagenet_s", "image_size": 84},
+    "evaluate": {"episodes": 1000, "shots": 1, "more_shots": [5]},
+}
 
 
 def rows(study):
@@ -13,7 +16,6 @@ def rows(study):
     for variant, results in study.results().items():
         at_five = sum(each.by_shots[5].mean for each in results) / len(results)
         yield {
-            "Training": study.title,
             "Method": NAMES[variant],
             "1 shot": shown("accuracy", compared.variants[variant].mean),
             "5 shots": shown("accuracy", at_five),
@@ -21,14 +23,4 @@ def rows(study):
         }
 
 
-PAPER = {
-    "preset": "mini_imagenet_s",
-    "data": DATA,
-    "train": {"steps": 1000, "validate_every": 1000},
-    "evaluate": {"episodes": 200, "more_shots": [5]},
-}
-RESIDUAL = {"none": {}, "atu": {"augment": {"kind": "atu"}}}
-TABLES = {
-    "mini_imagenet_s": Table([Study("The defaults", DEFAULTS, RIVALS)], rows),
-    "mini_imagenet_maml": Table([Study("MAML", PAPER, RESIDUAL, seeds=(0,))], rows),
-}
+TABLES = {"mini_imagenet_s": Table([Study("mini_imagenet_s", SPEC, VARIANTS, seeds=(0,))], rows)}
