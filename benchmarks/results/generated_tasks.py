@@ -69,9 +69,10 @@ def measure(name):
 
 def outside(case, split, upsampler):
     columns = upsampler.info.example.columns
-    if any(column.kind != "number" or column.missing for column in columns):
+    inputs = case.table.select(column.name for column in columns)
+    if not all(each.dtype.is_numeric() and not each.has_nulls() for each in inputs):
         return {}
-    x = case.table.select(column.name for column in columns).to_numpy().astype(float)
+    x = inputs.to_numpy().astype(float)
 
     def stream(names, **options):
         sides = [np.split(case.rows[name], [SHOTS]) for name in names]

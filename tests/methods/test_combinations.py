@@ -47,8 +47,8 @@ def reasons_to_refuse(form, learner, augment, regularizer):
     kind, _, upsampler = augment.partition(":")
     reasons = {
         "not for regression": is_regression and learner in ("svm", "protonet", "whitened_mean"),
-        "use function or pointset": is_regression and upsampler in UPSAMPLERS[2:],
-        "use transform or residual": not is_regression and upsampler in UPSAMPLERS[:2],
+        "use process or function or pointset": is_regression and upsampler in UPSAMPLERS[3:],
+        "use transform or residual": not is_regression and upsampler in UPSAMPLERS[:3],
         "not for classification": not is_regression and learner in ("attention", "gp"),
         "stretch is for regression": not is_regression and augment == "stretch",
         "no weights to regularize": learner in WITHOUT_WEIGHTS and regularizer,
