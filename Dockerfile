@@ -9,7 +9,7 @@ RUN apt-get update \
 RUN pip install --no-cache-dir torch
 
 COPY . /src
-RUN pip install --no-cache-dir '/src[server,pretrained]' \
+RUN pip install --no-cache-dir '/src[server,pretrained,molecules]' \
     && useradd --create-home --uid 1000 taskloom \
     && install --directory --owner taskloom /data/files /data/home /data/huggingface
 

@@ -41,7 +41,7 @@ def test_the_serve_key_only_upsamples_and_predicts(keyed):
     support = {"x": [[0], [1]], "y": [0, 1]}
     ok(serving.post("/predict", json={"model": job["model"], "support": support, "x": [[2]]}))
     for method, path in operations(keyed):
-        if path not in ("/upsample", "/predict"):
+        if path not in ("/upsample", "/predict", "/suggest"):
             refused(serving.request(method, path), 403)
 
 

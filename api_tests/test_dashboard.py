@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from api_tests.processes import PATIENCE_SECONDS, program
 from api_tests.samples import photo
 from api_tests.stack import BRIEF, ENDLESS, SINE, TINY, Stack
+from tests.assays import write_molecules
 
 KEY = "a-key-for-the-dashboard"
 HOSTILE = ["<script>", "<img src=x onerror=alert(1)>", "$_{$"]
@@ -140,7 +141,7 @@ def test_a_table_goes_from_upload_to_generated_tasks(page, site, assays_csv):
     expect(page.get_by_role("alert")).to_contain_text("buffer")
     page.get_by_label("Target").select_option("response")
     page.get_by_text("Leave columns out").click()
-    page.get_by_label("day").check()
+    page.get_by_role("group", name="Columns to ignore").get_by_label("day").check()
     sees(page, "2 inputs")
     inspect(page, "dataset")
 
@@ -308,3 +309,32 @@ def test_pictures_need_the_key_and_their_subject(site):
     assert site.http.get(f"/jobs/{job['id']}/plots/fit").status_code == 409
     site.http.delete(f"/jobs/{job['id']}")
     assert site.http.get(tasks).status_code == 409
+
+
+def test_active_molecules_go_from_upload_to_a_suggestion(page, site, tmp_path):
+    upload(page, write_molecules(tmp_path / "molecules.csv"))
+    page.get_by_label("The same labels in every task").check()
+    page.get_by_label("Assay", exact=True).first.select_option("assay")
+    page.get_by_label("Outcome", exact=True).select_option("outcome")
+    page.get_by_text("Leave columns out").click()
+    page.get_by_role("group", name="Columns to ignore").get_by_label("pIC50").check()
+    page.get_by_text("Molecules and text").click()
+    page.get_by_role("group", name="Columns of SMILES").get_by_label("smiles").check()
+    sees(page, "1 input")
+    inspect(page, "molecules")
+
+    press(page, "Train on this data")
+    expect(page.get_by_label("Ways")).to_be_hidden()
+    page.get_by_label("A spec").check()
+    spec = yaml.safe_load(page.get_by_label("Spec", exact=True).input_value())
+    brief = {"learner": {"kind": "fixed_kernel"}, "evaluate": {"episodes": 10}}
+    paste(page, "jobs", spec | brief)
+    job = site.ended(shown_id(page, "job"))
+    sees(page, "AUROC on held-out tasks")
+
+    page.goto(f"/#/models/{job['model']}")
+    page.get_by_label("Measured").fill("Clc1ccc(O)cc1\tactive\nCCCCCCN\tinactive")
+    page.get_by_label("Candidates").fill("CCCCCN\nBrc1ccc(O)cc1")
+    press(page, "Suggest")
+    expect(page.get_by_role("cell", name="Brc1ccc(O)cc1")).to_be_visible()
+    inspect(page, "suggest")

@@ -40,7 +40,9 @@ def half_sent(server, path, length, headers=""):
     return connection
 
 
-@pytest.mark.parametrize("path", ["/jobs", "/comparisons", "/upsample", "/predict", "/datasets"])
+@pytest.mark.parametrize(
+    "path", ["/jobs", "/comparisons", "/upsample", "/predict", "/suggest", "/datasets"]
+)
 def test_a_declared_size_is_refused_before_the_body_is_sent(limited, path):
     with half_sent(limited, path, 10**12) as connection:
         assert connection.recv(12) == b"HTTP/1.1 413"

@@ -41,6 +41,7 @@ def test_every_example_works(stocked):
         "/comparisons": 202,
         "/upsample": 200,
         "/predict": 200,
+        "/suggest": 200,
     }.items():
         example = paths[path]["post"]["requestBody"]["content"]["application/json"]["example"]
         example |= {kind: job[kind] for kind in ("model", "upsampler") if kind in example}

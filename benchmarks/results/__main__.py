@@ -6,10 +6,11 @@ import multiprocessing
 import torch
 
 from benchmarks.pages import markdown, publish
-from benchmarks.results import few_tasks, generated_tasks, mini_imagenet, papers, real_regression
+from benchmarks.results import assays, few_tasks, generated_tasks, mini_imagenet, papers, real_regression, suggestions
 
 TABLES = real_regression.TABLES | generated_tasks.TABLES | few_tasks.TABLES
 TABLES |= mini_imagenet.TABLES | papers.TABLES
+TABLES |= assays.TABLES | suggestions.TABLES
 
 
 def main():
@@ -30,7 +31,7 @@ def main():
                 print(f"{name}: {done} of {len(left)} runs", flush=True)
             lines = list(markdown(TABLES[name].rows()))
             print(*lines, sep="\n", flush=True)
-            publish("results.md", name, lines)
+            publish(getattr(TABLES[name], "page", "results.md"), name, lines)
 
 
 if __name__ == "__main__":

@@ -130,7 +130,7 @@ def test_columns_that_identify_rows_are_left_out_unless_chosen(read):
     upload = read(content)
     assert [column.name for column in upload.dataset.schema.columns] == ["x"]
     assert sum(warning.startswith("Left out column") for warning in upload.warnings) == 5
-    with pytest.raises(InputError, match="SMILES must be turned into numbers"):
+    with pytest.raises(InputError, match="give text for notes, molecule for SMILES"):
         read(content, features=["X", "well"])
     chosen = read(content, features=["X", "well", "sampleID"], types={"well": "category"})
     assert [column.name for column in chosen.dataset.schema.columns] == ["x", "well", "sampleID"]
@@ -327,11 +327,11 @@ def test_no_input_is_dropped_for_its_name_alone(read):
     assert [column.name for column in read(content).dataset.schema.columns] == list(inputs)
 
 
-def test_a_catalogue_number_beside_smiles_is_no_model(read):
+def test_a_catalogue_number_beside_notes_is_no_model(read):
     content = table(
-        smiles=["C" * n for n in range(1, 25)], regno=np.arange(24) * 7919 % 997 + 400_000
+        note=["x" * n for n in range(1, 25)], regno=np.arange(24) * 7919 % 997 + 400_000
     )
-    with pytest.raises(InputError, match=r"but 'regno', like an id.*SMILES"):
+    with pytest.raises(InputError, match=r"but 'regno', like an id.*text for notes"):
         read(content)
 
 

@@ -18,7 +18,7 @@ from tests.methods.small import FITTING, Small, dataset_of, spec_of
 FIRST_ORDER = {"kind": "maml", "first_order": True}
 UPSAMPLERS = ["process", "function", "pointset", "transform", "residual"]
 EVERY_LEARNER = [*LEARNERS, FIRST_ORDER]
-WITHOUT_WEIGHTS = ["attention", *DIRECT_LEARNERS]
+WITHOUT_WEIGHTS = ["attention", "deep_kernel", *DIRECT_LEARNERS]
 EVERY_AUGMENTER = [
     *(kind for kind in AUGMENTERS if kind not in ("tu", "atu")),
     *(f"{kind}:{upsampler}" for kind, upsampler in product(("tu", "atu"), UPSAMPLERS)),
@@ -50,6 +50,8 @@ def reasons_to_refuse(form, learner, augment, regularizer):
         "use process or function or pointset": is_regression and upsampler in UPSAMPLERS[3:],
         "use transform or residual": not is_regression and upsampler in UPSAMPLERS[:3],
         "not for classification": not is_regression and learner in ("attention", "gp"),
+        "a mix passes by": learner == "deep_kernel" and augment in ("meta_mix", "mlti"),
+        "for tables and pretrained": form == "images" and learner == "deep_kernel",
         "stretch is for regression": not is_regression and augment == "stretch",
         "no weights to regularize": learner in WITHOUT_WEIGHTS and regularizer,
         "real tasks alone": learner in [*DIRECT_LEARNERS] and kind not in ("none", "tu", "atu"),

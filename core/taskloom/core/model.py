@@ -1,8 +1,8 @@
 """A trained learner that predicts in the user's units, with no server."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import torch
@@ -10,16 +10,22 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from taskloom.core.data.cells import encode_inputs, encode_targets
-from taskloom.core.features import Featuriser, featuriser_for
+from taskloom.core.features import Featuriser, featuriser_for, stored_featuriser
 from taskloom.core.member import Member
+from taskloom.core.methods.suggesting import Adviser
 from taskloom.core.tensors import files
 from taskloom.core.tensors.predictive import Predictive, Questions
 from taskloom.core.tensors.threads import FEW_VALUES, one_thread
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec.arguments import Predictions, Rows, as_rows, as_targets
 from taskloom.spec.data import Schema
-from taskloom.spec.errors import InputError, blaming
-from taskloom.spec.results import ModelInfo, Prediction
+from taskloom.spec.errors import InputError, LimitError, blaming
+from taskloom.spec.results import Goal, ModelInfo, Prediction, Suggestion
+from taskloom.spec.tasks import Array
+
+MOST_SUGGESTED = 384
+"""A plate."""
+CANDIDATES_AT_ONCE = 4096
 
 
 class Model:
@@ -41,6 +47,7 @@ class Model:
             name=name,
             learner=first.network.learner.kind if len(members) == 1 else "auto",
             backbone=members[-1].network.backbone.kind,
+            featuriser=featuriser.description,
             example=featuriser.schema,
             shots=first.size.shots,
             ways=self.problem.ways(first.size),
@@ -54,9 +61,11 @@ class Model:
             else:
                 stored, shares = enumerate(described["members"]), described["shares"]
                 members = [Member.restored(sections, f"{at}.", each) for at, each in stored]
-            featuriser = featuriser_for(
-                Schema(**described["example"]), members[-1].network.backbone
-            )
+            schema = Schema(**described["example"])
+            if own := described.get("featuriser"):
+                featuriser = stored_featuriser(own, schema)
+            else:
+                featuriser = featuriser_for(schema, members[-1].network.backbone)
             return cls(featuriser, members, shares, sections["calibration"], described.get("name"))
 
     def to_bytes(self) -> bytes:
@@ -65,6 +74,7 @@ class Model:
             sections |= member.sections(f"{place}.")
         described = self.info.model_dump(include={"name", "example"})
         described |= {"members": [each.described() for each in self.members], "shares": self.shares}
+        described["featuriser"] = self.featuriser.described()
         return files.pack("model", sections, described)
 
     def predict(
@@ -83,19 +93,38 @@ class Model:
         if not 0.01 <= level <= 0.99:
             raise InputError("give a level from 0.01 to 0.99", "level")
         queries = self._inputs(x, "x")
-        support = self._inputs(support_x, "support.x") if len(support_x) else queries[:0]
-        if len(support_y) != len(support):
-            raise InputError(f"it has {len(support_y)} values for {len(support)} rows", "support.y")
-        with blaming("support.y"):
-            support_y, is_missing = encode_targets(support_y, self.info.example)
-        if is_missing.any():
-            support, support_y = support[~is_missing], support_y[~is_missing]
-        y, classes = self.problem.read_targets(support_y, "support.y")
+        support, y, classes = self._support(support_x, support_y, queries)
         with one_thread(support.numel() + queries.numel() < FEW_VALUES):
             predicted = self.predictive(Questions.of_one_task(support, y, queries))
         if not all(each is None or each.isfinite().all() for each in predicted):
             raise InputError("its values are too far from the training data to adapt to", "support")
         return self.problem.prediction(predicted, self.calibration, len(y), level, classes)
+
+    @torch.no_grad()
+    def suggest(
+        self,
+        support_x: Rows,
+        support_y: ArrayLike,
+        x: Rows,
+        count: int = 1,
+        goal: Goal = "maximize",
+    ) -> Suggestion:
+        """Which `count` rows of `x` to measure next, given the measured ones."""
+        if goal not in get_args(Goal):
+            raise InputError(f"give one of {', '.join(get_args(Goal))}", "goal")
+        if count > MOST_SUGGESTED:
+            raise LimitError(f"ask for at most {MOST_SUGGESTED} rows at once", "count")
+        with blaming("x"):
+            rows = encode_inputs(as_rows(x, "x"), self.info.example)
+        if not 1 <= count <= len(rows):
+            raise InputError(f"give from 1 to the number of candidates, {len(rows)}", "count")
+        labels = as_targets(support_y, "support.y")
+        like = self._inputs(rows[:1], "x")
+        support, y, _ = self._support(as_rows(support_x, "support.x"), labels, like)
+        has_doubt = any(each.network.learner.gives_variance for each in self.members)
+        is_blind = goal == "learn" and not (has_doubt or self.problem.categorical)
+        adviser = Adviser(self.predictive, self.members[-1].coding, goal, support, y, is_blind)
+        return Suggestion(rows=adviser.choose(self._candidates(rows), count))
 
     @torch.no_grad()
     def predictive(self, questions: Questions) -> Predictive:
@@ -105,7 +134,22 @@ class Model:
         )
         return self.problem.calibrated(predicted, self.calibration, questions.support.shape[1])
 
+    def _support(self, x: Any, y: Any, like: Tensor) -> tuple[Tensor, Tensor, list[Any]]:
+        """Its featurised rows, their targets, and the name of each class."""
+        support = self._inputs(x, "support.x") if len(x) else like[:0]
+        if len(y) != len(support):
+            raise InputError(f"it has {len(y)} values for {len(support)} rows", "support.y")
+        with blaming("support.y"):
+            y, is_missing = encode_targets(y, self.info.example)
+        if is_missing.any():
+            support, y = support[~is_missing], y[~is_missing]
+        return support, *self.problem.read_targets(y, "support.y")
+
+    def _candidates(self, rows: Array) -> Iterator[Array]:
+        with blaming("x"):
+            yield from self.featuriser.pieces(rows, CANDIDATES_AT_ONCE)
+
     def _inputs(self, rows: Any, field: str) -> Tensor:
         with blaming(field):
             x = encode_inputs(rows, self.info.example)
-        return torch.tensor(np.ascontiguousarray(self.featuriser(x)))
+            return torch.tensor(np.ascontiguousarray(self.featuriser(x)))

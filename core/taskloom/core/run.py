@@ -26,6 +26,7 @@ from taskloom.core.tensors.files import Sections
 from taskloom.core.training.fit import Fit
 from taskloom.core.training.machine import choose_device, default_cache, tuned_for
 from taskloom.core.training.pace import reported
+from taskloom.core.training.start import initial_model, start_of, starting_from
 from taskloom.core.upsampler import Upsampler
 from taskloom.spec.base import overlay
 from taskloom.spec.data import SINE
@@ -44,7 +45,8 @@ class Run:
     """Iterate over `train()`, then take `outcome()`.
 
     `dataset` is None for built-in data, and `test_dataset` is the one that `evaluate.data` names.
-    `cache` holds compiled steps and featurised examples.
+    `cache` holds compiled steps and featurised examples. `init` is the content of the model that
+    `train.init` names, where that is no file.
     """
 
     def __init__(
@@ -55,11 +57,14 @@ class Run:
         *,
         device: str = "auto",
         cache: Path | None = None,
+        init: bytes | None = None,
     ) -> None:
-        self.spec = resolve(spec, dataset, test_dataset)
+        schema, initial = dataset.schema if dataset else SINE, initial_model(spec, init)
+        self.spec = resolve(starting_from(initial, spec, schema), dataset, test_dataset)
+        self._start = start_of(initial)
         self.device = choose_device(self.spec.train.device if device == "auto" else device)
         self._datasets, self._cache = (dataset, test_dataset), cache or default_cache()
-        self._featuriser = featuriser_for(dataset.schema if dataset else SINE, self.spec.backbone)
+        self._featuriser = featuriser_for(schema, self.spec.backbone, self.spec.data.encoder)
         self._resumed: tuple[Sections, dict[str, Any]] = {}, {"trainer": None}
         self._folds: CrossValidation | None = None
         self._fit: Fit | None = None
@@ -73,7 +78,7 @@ class Run:
         other = yield from self._featurised(other, other.unit_names if other else ())
         cores = torch.get_num_threads() if self.device.type == "cpu" else 1
         with tuned_for(self.spec):
-            splits = Splits(self.spec, features, other, self.device, self._featuriser)
+            splits = Splits(self.spec, features, other, self.device, self._featuriser, self._start)
             if self.spec.is_cross_validated:
                 self._outcome = yield from self._cross_validated(splits, cores)
             else:
@@ -131,7 +136,8 @@ class Run:
         self._folds = folds
         with folds.crew:
             spec = yield from folds.start()
-            splits = Splits(spec, splits.dataset, splits.other, self.device, self._featuriser)
+            sources = splits.dataset, splits.other
+            splits = Splits(spec, *sources, self.device, self._featuriser, self._start)
             network = network_spec(spec, self._featuriser.schema)
             fit = self._started(replace(splits.known, spec=network))
             for progress in fit.steps():

@@ -14,21 +14,23 @@ from pydantic import TypeAdapter
 from taskloom.core.data.cells import encode_inputs
 from taskloom.core.episodes.coding import Coding
 from taskloom.core.episodes.known import KnownTasks, TaskShape
-from taskloom.core.episodes.patches import class_patch, point_patches, to_user
+from taskloom.core.episodes.patches import RealRows, class_patch, point_patches, to_user
 from taskloom.core.features import Featuriser, stored_featuriser
 from taskloom.core.methods.augmenters.upsampling import Upsampling as Augmenter
 from taskloom.core.methods.generators import build_generator
 from taskloom.core.methods.generators.residual import RATIO
 from taskloom.core.methods.generators.steered import parents
+from taskloom.core.methods.kernel_head import MOST_SUPPORT
 from taskloom.core.tensors import files
 from taskloom.core.tensors.batch import VALUES_AT_ONCE, TaskBatch
+from taskloom.core.tensors.counts import PLACES
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
 from taskloom.core.tensors.threads import FEW_VALUES, one_thread
 from taskloom.core.tensors.weights import Weights
 from taskloom.spec.arguments import TasksLike, as_tasks
 from taskloom.spec.data import Schema
-from taskloom.spec.errors import InputError, blaming
+from taskloom.spec.errors import InputError, LimitError, blaming
 from taskloom.spec.methods import Atu, Tu, Upsampling
 from taskloom.spec.results import Quality, UpsamplerInfo
 from taskloom.spec.tasks import Examples, Task, Tasks
@@ -56,11 +58,12 @@ class Upsampler:
             {name: value.to("cpu", copy=True) for name, value in each.items()}
             for each in (fitted, weights)
         )
+        gives_features = featuriser.changes_examples and not generator.keeps_inputs
         self.info = UpsamplerInfo(
             name=name,
             kind=spec.upsampler,
-            example=coding.scaling.schema,
-            photos=featuriser.schema if featuriser.changes_examples else None,
+            example=coding.scaling.schema if gives_features else featuriser.schema,
+            photos=featuriser.schema if gives_features else None,
             ways=self._problem.ways(size),
             shots=size.shots,
             queries=size.queries,
@@ -99,7 +102,8 @@ class Upsampler:
             "fitted": generator.fitted,
             "scaling": self._coding.state(),
         }
-        described = info.model_dump(include={"name", "description", "example", "quality"}) | {
+        described = info.model_dump(include={"name", "description", "quality"}) | {
+            "example": self._coding.scaling.schema.model_dump(),
             "augment": generator.spec.model_dump(mode="json"),
             "size": asdict(generator.shape.size),
             "photos": self._featuriser.described(),
@@ -130,10 +134,13 @@ class Upsampler:
             raise InputError("give 0 or more", "seed")
         random = Random(secrets.randbits(63) if seed is None else seed)
         real = None if patch is None else as_tasks(patch, "tasks")
-        patches, size = self._patches(real, shots, queries, random)
+        features = None if real is None else self.as_generated(real)
+        patches, size = self._patches(features, shots, queries, random)
+        has_strings = self.info.example.string_places
+        rows = self._real_rows(real, features) if real and features and has_strings else None
         with one_thread(count * size.examples * math.prod(self._coding.scaling.shape) < FEW_VALUES):
             pieces = [
-                self._generate(*piece, size, stray, random)
+                self._generate(*piece, size, stray, random, rows)
                 for each, share in zip(patches, _shares(patches, count, random), strict=True)
                 if share
                 for piece in self._pieces(each, share, size, random)
@@ -146,7 +153,7 @@ class Upsampler:
         return tasks
 
     def as_generated(self, patch: Sequence[Task]) -> Sequence[Task]:
-        """Real tasks in the form of generated ones, which is after the featuriser."""
+        """Real tasks in the form that the generator works on, which is after the featuriser."""
         if not (featuriser := self._featuriser).changes_examples:
             return patch
 
@@ -164,12 +171,24 @@ class Upsampler:
         changed._featuriser = Featuriser(self.info.example)
         return changed
 
+    def _real_rows(self, patch: Sequence[Task], features: Sequence[Task]) -> RealRows:
+        cells, x = (
+            [side.x for task in tasks for side in (task.support, task.query) if len(side.x)]
+            for tasks in (patch, features)
+        )
+        cells = [encode_inputs(each, self.info.example) for each in cells]
+        return RealRows(np.concatenate(cells), self._coding.scaling.inputs(np.concatenate(x)))
+
     def _pieces(
         self, patch: TaskBatch | None, count: int, size: Size, random: Random
     ) -> Iterator[tuple[TaskBatch | None, int]]:
         """Parts of `count` that fit memory, each with the part of the patch that it comes from."""
-        examples = max(size.examples, 0 if patch is None else patch.size.examples)
+        if self._generator.keeps_inputs and size.examples > MOST_SUPPORT:
+            raise LimitError(f"ask for tasks of at most {MOST_SUPPORT:,} rows", "queries")
+        examples = max(size.examples, 0 if patch is None else self._problem.size_of(patch).examples)
         values = examples * (math.prod(self._coding.scaling.shape) + HIDDEN)
+        if self._generator.keeps_inputs:  # It compares every pair of rows.
+            values += size.examples * (4 * size.examples + PLACES)
         # `residual` makes `RATIO` tasks at a time, however few are asked for.
         most = max(1, VALUES_AT_ONCE // values // RATIO) * RATIO
         if patch is None or len(patch) <= most:
@@ -179,7 +198,13 @@ class Upsampler:
                 yield patch[chosen], len(chosen)
 
     def _generate(
-        self, patch: TaskBatch | None, count: int, size: Size, stray: float, random: Random
+        self,
+        patch: TaskBatch | None,
+        count: int,
+        size: Size,
+        stray: float,
+        random: Random,
+        rows: RealRows | None,
     ) -> Tasks:
         batch = self._generator.generate(self._weights, patch, count, size, stray, random)
         if not (batch.support.y.sum() + batch.query.y.sum() + batch.query.x.sum()).isfinite():
@@ -188,9 +213,10 @@ class Upsampler:
         if patch is not None and not self._problem.new_classes:
             # A patch keeps its own values, even those that training never saw.
             real = patch.pooled()
-            coding = replace(coding, scaling=coding.scaling.admitting(real.x.flatten(0, 1)))
+            if rows is None:
+                coding = replace(coding, scaling=coding.scaling.admitting(real.x.flatten(0, 1)))
             patch_y = real.y
-        tasks = to_user(batch, coding)
+        tasks = to_user(batch, coding, rows)
         sides = (self._problem.bounded(y, patch_y) for y in (tasks.support_y, tasks.query_y))
         return replace(tasks, support_y=next(sides), query_y=next(sides))
 
@@ -207,9 +233,11 @@ class Upsampler:
                 )
             return [None], size
         if self._problem.new_classes:
-            batch = class_patch(self.as_generated(patch), self._coding, shots, queries, random)
+            batch = class_patch(patch, self._coding, shots, queries, random)
             return [batch], batch.size
         batches = point_patches(patch, self._coding)
+        if self._generator.keeps_inputs:
+            return batches, _within([self._problem.size_of(b) for b in batches], shots, queries)
         if info.fixed_size:
             asked = "shots" if size.shots != info.shots else "queries"
             for field, each in [(asked, size), *(("tasks", batch.size) for batch in batches)]:
@@ -220,6 +248,17 @@ class Upsampler:
                         field,
                     )
         return batches, size
+
+
+def _within(given: Sequence[Size], shots: int | None, queries: int | None) -> Size:
+    """For a generator that makes up no inputs: by default, the size of the smallest task."""
+    smallest = min(given, key=lambda size: size.examples)
+    shots = shots or max(1, smallest.examples - (queries or smallest.queries))
+    size = Size(1, shots, queries or max(1, smallest.examples - shots))
+    if size.examples > smallest.examples:
+        reason = f"the smallest task has {smallest.examples} rows, and each generated row is a "
+        raise InputError(reason + "real one; send more, or ask for fewer", "tasks")
+    return size
 
 
 def _shares(patches: Sequence[TaskBatch | None], count: int, random: Random) -> list[int]:

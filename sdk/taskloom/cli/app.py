@@ -24,6 +24,7 @@ for command in (
     experiments.compare,
     inference.upsample,
     inference.predict,
+    inference.suggest,
     serving.serve,
     serving.worker,
 ):

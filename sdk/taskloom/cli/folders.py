@@ -52,6 +52,8 @@ def _with_full_paths(spec: Experiment) -> Experiment:
     given = spec.given()
     for source in local_sources(given).values():
         source["path"] = str(Path(source["path"]).expanduser().resolve())
+    if spec.train.init:
+        given["train"]["init"] = str(Path(spec.train.init).expanduser().resolve())
     return Experiment.parse(given)
 
 

@@ -6,7 +6,6 @@ from taskloom.cli import folders
 from taskloom.cli.progress import Bar, progress_bar
 from taskloom.cli.terminal import note
 from taskloom.core.data import Dataset, read_dataset
-from taskloom.core.planning import resolve
 from taskloom.core.run import Outcome, Run
 from taskloom.core.scoring import comparison
 from taskloom.spec.comparisons import ComparisonResult, ComparisonSpec
@@ -67,7 +66,7 @@ def compare(spec: ComparisonSpec, out: Path | None) -> ComparisonResult:
     for name, experiment in runs:  # Refuse a bad variant before training the others.
         datasets = files.of(experiment)
         try:
-            resolve(experiment, *datasets)
+            Run(experiment, *datasets)
         except InputError as error:
             raise InputError(str(error), f"variants.{name}") from None
     results: dict[str, list[Result]] = {name: [] for name in spec.variants}

@@ -39,6 +39,11 @@ def of_predictions(names: Sequence[str], prediction: Prediction, schema: Schema)
     return _csv(zip(*([name, *cells] for name, cells in columns), strict=True))
 
 
+def of_suggestions(names: Sequence[str], inputs: Sequence[Sequence[Any]], schema: Schema) -> bytes:
+    header = ["file" if schema.is_image else "row", *(column.name for column in schema.columns)]
+    return _csv([header, *([name, *row] for name, row in zip(names, inputs, strict=True))])
+
+
 def _csv(rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(_as_text, row) for row in rows)

@@ -23,6 +23,7 @@ from taskloom.spec.errors import (
     NotFoundError,
     TaskloomError,
 )
+from taskloom.spec.results import Suggestion
 from taskloom.spec.tasks import Examples, Task, Tasks
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "NotFoundError",
     "Predictions",
     "ServerError",
+    "Suggestion",
     "Task",
     "TaskStream",
     "TaskloomError",

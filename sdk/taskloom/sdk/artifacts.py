@@ -12,6 +12,7 @@ from taskloom.sdk import inference
 from taskloom.sdk.collection import Handle
 from taskloom.spec.arguments import Predictions, Rows, TasksLike
 from taskloom.spec.resources import ModelResource, UpsamplerResource
+from taskloom.spec.results import Goal, Suggestion
 from taskloom.spec.tasks import Tasks
 
 
@@ -39,6 +40,16 @@ class Model(Stored, ModelResource):
         self, support_x: Rows, support_y: ArrayLike, x: Rows, level: float = 0.9
     ) -> Predictions:
         return inference.predict(self._connection, self.id, support_x, support_y, x, level)
+
+    def suggest(
+        self,
+        support_x: Rows,
+        support_y: ArrayLike,
+        x: Rows,
+        count: int = 1,
+        goal: Goal = "maximize",
+    ) -> Suggestion:
+        return inference.suggest(self._connection, self.id, support_x, support_y, x, count, goal)
 
 
 class Upsampler(Stored, UpsamplerResource):

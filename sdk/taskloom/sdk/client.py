@@ -25,6 +25,7 @@ from taskloom.spec.data import ProblemName, Roles, Source
 from taskloom.spec.errors import InputError, TaskloomError
 from taskloom.spec.experiment import Experiment, stated_roles
 from taskloom.spec.resources import Health
+from taskloom.spec.results import Goal, Suggestion
 from taskloom.spec.tasks import Tasks
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -135,6 +136,19 @@ class Client:
         """Predict each of `x` from the labelled examples of its task."""
         id = _made(model, "model")
         return inference.predict(self._connection, id, support_x, support_y, x, level)
+
+    def suggest(
+        self,
+        model: str | None,
+        support_x: Rows,
+        support_y: ArrayLike,
+        x: Rows,
+        count: int = 1,
+        goal: Goal = "maximize",
+    ) -> Suggestion:
+        """Which `count` rows of `x` to measure next, to `maximize`, `minimize` or `learn`."""
+        id = _made(model, "model")
+        return inference.suggest(self._connection, id, support_x, support_y, x, count, goal)
 
     @contextmanager
     def _uploading(self, given: dict[str, Any]) -> Iterator[None]:

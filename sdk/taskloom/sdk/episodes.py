@@ -60,7 +60,21 @@ class RealTasks:
         return wanted or fewest
 
 
+def numbered(tasks: Tasks, labels: list[str]) -> Tasks:
+    """Each shared label as its place among `labels`."""
+
+    def place(label: object) -> int:
+        if (name := str(label).removesuffix(".0")) not in labels:
+            raise InputError(f"{name!r} is none of the labels {labels}", "real")
+        return labels.index(name)
+
+    places = np.vectorize(place)
+    return Tasks(tasks.support_x, places(tasks.support_y), tasks.query_x, places(tasks.query_y))
+
+
 def _arrays(examples: Examples, info: UpsamplerInfo, field: str) -> Examples:
+    if info.example.string_places:
+        raise InputError("a stream gives numbers alone, and no molecules or text", field)
     wire.check_paired(examples, field)
     x, y = np.asarray(examples.x), np.asarray(examples.y)
     if not wire.is_numeric(x) or list(x.shape[1:]) != info.patch_example.shape:

@@ -1,4 +1,4 @@
-"""Calls to `/upsample` and `/predict`: numbers travel as safetensors, anything else as JSON."""
+"""`/upsample`, `/predict` and `/suggest`: numbers travel as safetensors, and the rest as JSON."""
 
 from collections.abc import Mapping
 from typing import Any, cast
@@ -12,7 +12,7 @@ from taskloom.sdk.connection import Connection
 from taskloom.spec import wire
 from taskloom.spec.arguments import Predictions, Rows, TasksLike, as_rows, as_targets, as_tasks
 from taskloom.spec.resources import JSON, SAFETENSORS
-from taskloom.spec.results import Prediction
+from taskloom.spec.results import Goal, Prediction, Suggestion
 from taskloom.spec.tasks import Array, Tasks
 
 
@@ -40,20 +40,37 @@ def received_tasks(response: httpx2.Response) -> Tasks:
 def predict(
     connection: Connection, id: str, support_x: Rows, support_y: ArrayLike, x: Rows, level: float
 ) -> Predictions:
+    request = _question(support_x, support_y, x, {"model": id, "level": level})
+    return Predictions.of(connection.read(Prediction, "POST", "/predict", **request))
+
+
+def suggest(
+    connection: Connection,
+    id: str,
+    support_x: Rows,
+    support_y: ArrayLike,
+    x: Rows,
+    count: int,
+    goal: Goal,
+) -> Suggestion:
+    request = _question(support_x, support_y, x, {"model": id, "count": count, "goal": goal})
+    return connection.read(Suggestion, "POST", "/suggest", **request)
+
+
+def _question(
+    support_x: Rows, support_y: ArrayLike, x: Rows, fields: Mapping[str, object]
+) -> dict[str, Any]:
     labels = as_targets(support_y, "support.y").tolist()
     support, rows = as_rows(support_x, "support.x"), as_rows(x, "x")
     tensors = _tensors("support_x", support), _tensors("x", rows)
     if all(tensors):
-        fields = {"model": id, "level": str(level), "support_y": wire.dumps(labels).decode()}
-        body, media_type = safetensors.numpy.save(tensors[0] | tensors[1], fields), SAFETENSORS
+        metadata = {key: str(value) for key, value in fields.items()}
+        metadata["support_y"] = wire.dumps(labels).decode()
+        body, media_type = safetensors.numpy.save(tensors[0] | tensors[1], metadata), SAFETENSORS
     else:
-        request = {"model": id, "support": {"x": support, "y": labels}, "x": rows, "level": level}
+        request = {**fields, "support": {"x": support, "y": labels}, "x": rows}
         body, media_type = wire.dumps(request), JSON
-    headers = {"Content-Type": media_type}
-    answer = connection.read(
-        Prediction, "POST", "/predict", content=body, headers=headers, repeatable=True
-    )
-    return Predictions.of(answer)
+    return {"content": body, "headers": {"Content-Type": media_type}, "repeatable": True}
 
 
 def _tensors(name: str, rows: Array | list[Any]) -> dict[str, Array]:

@@ -9,7 +9,7 @@ from taskloom.spec.text import parse_text
 
 
 def load_spec(path: str | PathLike[str]) -> dict[str, Any]:
-    """An experiment or a comparison. A relative data path is looked for beside the file first."""
+    """An experiment or a comparison. A relative path is looked for beside the file first."""
     file = Path(path).expanduser()
     try:
         spec = parse_text(file.read_bytes(), is_json=file.suffix.lower() == ".json")
@@ -18,6 +18,10 @@ def load_spec(path: str | PathLike[str]) -> dict[str, Any]:
     for source in local_sources(spec.get("base", spec)).values():
         if (beside := file.parent / source["path"]).exists():
             source["path"] = str(beside)
+    base = spec.get("base", spec)
+    train = base.get("train") if isinstance(base, dict) else None
+    if isinstance(train, dict) and (beside := file.parent / str(train.get("init"))).is_file():
+        train["init"] = str(beside)
     return spec
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
-from taskloom.sdk.episodes import RealTasks
+from taskloom.sdk.episodes import RealTasks, numbered
 from taskloom.spec.arguments import TasksLike
 from taskloom.spec.errors import InputError
 from taskloom.spec.results import UpsamplerInfo
@@ -117,6 +117,8 @@ class TaskStream:
         example = self.upsampler.info.example
         x_type = np.dtype(np.uint8) if example.is_image else self.dtype
         y_type = self.dtype if example.problem == "regression" else np.dtype(np.int64)
+        if labels := example.target_column and example.target_column.categories:
+            parts = [numbered(part, labels) for part in parts]
 
         def joined(name: str, dtype: np.dtype[np.generic]) -> Array:
             return np.concatenate([getattr(part, name) for part in parts])[order].astype(dtype)

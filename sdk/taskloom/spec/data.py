@@ -9,9 +9,11 @@ from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_v
 
 from taskloom.spec.base import Strict
 
-ProblemName = Literal["regression", "classification"]
+ProblemName = Literal["regression", "classification", "shared_labels"]
 TargetScale = Literal["auto", "linear", "log"]
-ColumnType = Literal["number", "log", "category", "date", "duration"]
+ColumnType = Literal["number", "log", "category", "date", "duration", "molecule", "text"]
+STRING_KINDS = ("molecule", "text")
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DecimalMark = Literal[".", ","]
 Colon = Literal["h:mm", "m:ss", "ratio"]
 InputScale = Literal["auto", "linear", "log", "robust"]
@@ -25,11 +27,13 @@ class Roles(Strict):
     """How to read a file."""
 
     task: str | list[str] | None = None
-    """Regression: the column that names each row's task, or several that together do."""
+    """The column that names each row's task, or several that together do."""
     target: str | None = None
     """Regression: the column to predict. With `wide`, a name for what the cells hold."""
     label: str | None = None
-    """Classification table: the column that names each row's class."""
+    """The column that names each row's class. Beside `task` or `wide`, every task has the same."""
+    positive: Cell | None = None
+    """Which of two shared labels is sought. Default: the one like `1` or `yes`, or the rarer."""
     group: str | None = None
     """Tasks or classes that share this column's value stay on one side of the split."""
     domain: str | None = None
@@ -41,7 +45,8 @@ class Roles(Strict):
     wide: bool = False
     """`features` are the inputs, and each other column is a task."""
     types: dict[Name, ColumnType] = Field(default_factory=dict)
-    """`number`, `log`, `category`, `date` or `duration` by column. JSON in a form or a query."""
+    """`number`, `log`, `category`, `date`, `duration`, `molecule` or `text` by column. JSON in a
+    form or a query."""
     missing: list[Cell] = Field(default_factory=list)
     """More ways to spell a missing cell, such as `BLQ` or `-1`."""
     decimal: DecimalMark | None = None
@@ -120,6 +125,8 @@ class Data(Source):
     target_scale: TargetScale = "auto"
     """Regression: `log` models a target that is never negative on a log scale. With `auto`, the
     `auto` learner tries that where the target spans decades. Answers are always in your units."""
+    encoder: str = Field(ENCODER, max_length=200)
+    """The Hugging Face model that reads `text` columns. The operator lists those allowed."""
     split: Split = Split()
     """Follows `seed` unless it gives names. If it is left out, `auto` keeps no test tasks back."""
 
@@ -145,7 +152,7 @@ class Column(BaseModel):
     """One column of a table. As a number, a date is days since 1970 and a category has a code."""
 
     name: str
-    kind: Literal["number", "category", "date"] = "number"
+    kind: Literal["number", "category", "date", "molecule", "text"] = "number"
     categories: list[str] = Field(default_factory=list)
     missing: int = 0
     scale: InputScale = "auto"
@@ -182,9 +189,16 @@ class Schema(BaseModel):
     """One for each input of a table."""
     target: str | None = None
     target_column: Column | None = None
-    """How a table's target or label is read."""
+    """How a table's target or label is read. Of two shared labels, the positive one is last."""
     tones: Tones | None = None
     """Of a zip of images. Null for arrays, and for what version 0.1.0 stored."""
+    slots: int = Field(0, exclude_if=lambda slots: not slots)
+    """Inside a model alone: how many inputs after the columns hold packed fingerprints."""
+
+    @property
+    def string_places(self) -> list[int]:
+        """Of the columns of molecules or text. Arrays of such examples hold Python objects."""
+        return [at for at, column in enumerate(self.columns) if column.kind in STRING_KINDS]
 
     @property
     def is_plain(self) -> bool:

@@ -62,5 +62,5 @@ def blaming(field: str | None) -> Iterator[None]:
 def roles_needed(field: str, header: Sequence[str] = ()) -> InputError:
     """For a table whose columns have no roles yet."""
     columns = f", from the columns {', '.join(header[:50])}" if header else ""
-    remedy = "give task and target for regression, or label for classification"
+    remedy = "give task and target for regression, label for classes, or task and label"
     return InputError(remedy + columns, field)

@@ -63,6 +63,8 @@ class Train(Strict):
     """Stop after this many checks without a better score. Null runs every step."""
     folds: int | None = Field(None, ge=2, le=20)
     """For `auto`: the parts of its cross-validation. Default: 4, or as many as the data allows."""
+    init: str | None = Field(None, min_length=1, max_length=4096)
+    """Start from a stored model's network: its id on a server, or its file in process."""
     compile: Literal["auto", "always", "never"] = "auto"
     """`auto` compiles the step where the run is long enough to repay it."""
     device: Literal["auto", "cpu", "cuda"] = "auto"

@@ -16,7 +16,7 @@ class Method(Strict):
 class Learner(Method):
     """What a learner can do. Planning reads this to refuse what would not work."""
 
-    problems: ClassVar[tuple[ProblemName, ...]] = ("regression", "classification")
+    problems: ClassVar[tuple[ProblemName, ...]] = get_args(ProblemName)
     has_inner_gradient: ClassVar[bool] = False
     adapts_backbone: ClassVar[bool] = False
     takes_steps: ClassVar[bool] = True
@@ -24,6 +24,10 @@ class Learner(Method):
     fits_weights: ClassVar[bool] = True
     """Whether adapting to a task gives weights, which a regularizer could work on."""
     takes_pixels: ClassVar[bool] = True
+    takes_molecules: ClassVar[bool] = True
+    gives_variance: ClassVar[bool] = False
+    reads_inputs: ClassVar[bool] = False
+    """Whether it compares the inputs themselves, which a mix of features would pass by."""
 
     @property
     def has_second_order(self) -> bool:
@@ -42,6 +46,8 @@ class Gp(Learner):
     """GP (a Gaussian process): a shared mean, and a kernel learned from the known tasks."""
 
     kind: Literal["gp"]
+    gives_variance: ClassVar[bool] = True
+    takes_molecules: ClassVar[bool] = False
     problems: ClassVar[tuple[ProblemName, ...]] = ("regression",)
     takes_steps: ClassVar[bool] = False
     fits_weights: ClassVar[bool] = False
@@ -51,6 +57,7 @@ class Attention(Learner):
     """Attention (Kim et al. 2019): a small attentive neural process. Regression only."""
 
     kind: Literal["attention"]
+    gives_variance: ClassVar[bool] = True
     problems: ClassVar[tuple[ProblemName, ...]] = ("regression",)
     fits_weights: ClassVar[bool] = False
 
@@ -61,9 +68,33 @@ class WhitenedMean(Learner):
     kind: Literal["whitened_mean"]
     shrinkage: float = Field(0.4, gt=0, le=1)
     """How far the covariance within classes is drawn to its diagonal."""
+    takes_molecules: ClassVar[bool] = False
     problems: ClassVar[tuple[ProblemName, ...]] = ("classification",)
     takes_steps: ClassVar[bool] = False
     fits_weights: ClassVar[bool] = False
+
+
+class FixedKernel(Learner):
+    """Fixed-kernel (an untrained Gaussian process): Tanimoto's kernel, and a smooth one."""
+
+    kind: Literal["fixed_kernel"]
+    gives_variance: ClassVar[bool] = True
+    takes_steps: ClassVar[bool] = False
+    fits_weights: ClassVar[bool] = False
+    takes_pixels: ClassVar[bool] = False
+
+
+class DeepKernel(Learner):
+    """Deep-kernel (Patacchiola et al. 2020): `fixed_kernel`, with a learned mean and embedding."""
+
+    kind: Literal["deep_kernel"]
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    """Share of the backbone's features that each training row loses."""
+    compiles: ClassVar[bool] = False
+    fits_weights: ClassVar[bool] = False
+    takes_pixels: ClassVar[bool] = False
+    gives_variance: ClassVar[bool] = True
+    reads_inputs: ClassVar[bool] = True
 
 
 class GradientLearner(Learner):
@@ -207,8 +238,11 @@ class NoAugment(Method):
 
 
 class Upsampling(Method):
-    upsampler: Literal["pointset", "residual", "process", "function", "transform"] = "process"
-    """Default: `process` for regression, `transform` for classification."""
+    upsampler: Literal["pointset", "residual", "process", "function", "transform", "relabel"] = (
+        "process"
+    )
+    """Default: `process` for regression, `transform` for classification, and `relabel` for shared
+    labels, molecules and text."""
     fraction: float = Field(0.8, gt=0, le=1)
     """Share of training tasks that are generated. The default depends on the data."""
     stray: float = Field(1.0, ge=0, le=2)
@@ -334,7 +368,19 @@ class DropGrad(Method):
 
 BY_KIND = Field(discriminator="kind")
 LearnerSpec = Annotated[
-    Auto | Gp | Attention | Maml | MetaSgd | Anil | R2d2 | Svm | ProtoNet | WhitenedMean, BY_KIND
+    Auto
+    | Gp
+    | Attention
+    | Maml
+    | MetaSgd
+    | Anil
+    | R2d2
+    | Svm
+    | ProtoNet
+    | WhitenedMean
+    | FixedKernel
+    | DeepKernel,
+    BY_KIND,
 ]
 BackboneSpec = Annotated[Mlp | Conv4 | Pretrained, BY_KIND]
 AugmentSpec = Annotated[

@@ -14,7 +14,7 @@ from taskloom.spec.base import Strict
 from taskloom.spec.comparisons import ComparisonResult, ComparisonSpec
 from taskloom.spec.data import Roles, Summary
 from taskloom.spec.experiment import Experiment, Queries, Seed, Shots
-from taskloom.spec.results import ModelInfo, Progress, Report, Result, UpsamplerInfo
+from taskloom.spec.results import Goal, ModelInfo, Progress, Report, Result, UpsamplerInfo
 
 JSON = "application/json"
 YAML = "application/yaml"
@@ -24,7 +24,8 @@ PROBLEM = "application/problem+json"
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
 Side = Literal["train", "validation", "test"]
-Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+Id = Annotated[str, Field(pattern=ID_PATTERN)]
 
 
 class ProblemDocument(Report):
@@ -220,17 +221,29 @@ class SupportRows(ExampleRows):
     y: list[float | int | str] = Field(fail_fast=True)
 
 
-class PredictRequest(Strict):
+class Question(Strict):
+    model: Id
+    support: SupportRows
+    x: list[Any] = Field(min_length=1)
+    """The examples to predict or to choose from, in the form of `support.x`."""
+
+
+class SuggestRequest(Question):
+    """`POST /suggest` gives a `Suggestion`, always as JSON. As safetensors: like `/predict`."""
+
+    count: int = Field(1, ge=1)
+    """How many to measure at once, up to 384. Several are chosen to differ from each other."""
+    goal: Goal = "maximize"
+    """The highest target or the positive label; the opposite; or whatever is least sure."""
+
+
+class PredictRequest(Question):
     """`POST /predict` gives a `Prediction`, always as JSON.
 
     As safetensors: tensors `support_x` and `x` (or, for images of mixed sizes, `support_x.0`,
     `support_x.1`, ... and `x.0`, ...), and metadata `model`, `level` and `support_y`, a JSON list.
     """
 
-    model: Id
-    support: SupportRows
-    x: list[Any] = Field(min_length=1)
-    """The examples to predict, in the form of `support.x`."""
     level: float = Field(0.9, gt=0, lt=1)
     """Regression: the share of true values that the intervals should hold."""
 

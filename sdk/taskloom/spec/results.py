@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from taskloom.spec.data import Schema
 
-Metric = Literal["mse", "accuracy"]
+Metric = Literal["mse", "accuracy", "auroc"]
+Goal = Literal["maximize", "minimize", "learn"]
 Phase = Literal["preparing", "upsampler", "training", "folds", "evaluating"]
 
 
@@ -71,7 +72,8 @@ class Quality(Report):
 
 class Result(Report):
     metric: Metric | None = None
-    """`mse` in the user's units, or `accuracy` from 0 to 1. Null without a learner."""
+    """`mse` in the user's units, `accuracy` from 0 to 1 or, with two shared labels, `auroc`. Null
+    without a learner."""
     mean: float | None = None
     """On the test tasks or, from `auto` with none, across its folds. Null if there is neither."""
     ci95: float | None = None
@@ -122,6 +124,8 @@ class ModelInfo(Report):
     name: str | None = None
     learner: str
     backbone: str
+    featuriser: str | None = None
+    """How it turns molecules or text into numbers."""
     example: Schema
     shots: int
     ways: int | None = None
@@ -164,3 +168,8 @@ class Prediction(Report):
     classes: list[str] | list[int] | None = None
     probabilities: list[list[float]] | None = None
     """Classification: a row for each row of `x`, in the order of `classes`."""
+
+
+class Suggestion(Report):
+    rows: list[int]
+    """Which rows of `x` to measure next, counted from 0, the best first."""

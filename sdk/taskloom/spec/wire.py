@@ -3,7 +3,8 @@
 In safetensors, tasks of one size are the tensors `support_x[T, N, ...]`, `support_y[T, N]`,
 `query_x` and `query_y`. Tasks of unequal size are joined along their examples, and
 `support_sizes[T]` and `query_sizes[T]` say where to cut. Text labels are indices into the JSON list
-in the metadata key `labels`. A message's other fields are metadata too.
+in the metadata key `labels`. So are molecules and text into `strings`, in the inputs whose places
+the JSON list `string_inputs` gives. A message's other fields are metadata too.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -21,6 +22,7 @@ FORMAT_VERSION = "1"
 SIDES = ("support", "query")
 TENSORS = ("support_x", "support_y", "query_x", "query_y")
 SIZES = ("support_sizes", "query_sizes")
+TEXT_KEYS = ("labels", "strings", "string_inputs")
 
 
 def to_safetensors(
@@ -35,6 +37,8 @@ def to_safetensors(
         labels = np.union1d(*text.values())
         tensors |= {f"{side}_y": np.searchsorted(labels, text[side]) for side in SIDES}
         metadata["labels"] = orjson.dumps(labels.tolist()).decode()
+    if tensors and tensors["support_x"].dtype == tensors["query_x"].dtype == object:
+        metadata |= _index_strings(tensors)
     for name, tensor in tensors.items():
         if not is_numeric(tensor):
             raise InputError(f"must hold numbers, not {tensor.dtype}", name)
@@ -48,13 +52,19 @@ def from_safetensors(data: bytes) -> tuple[Sequence[Task] | None, dict[str, str]
     tensors, fields = read_tensors(data, "tasks"), read_metadata(data)
     if (version := fields.pop("tasks_version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise InputError(f"is {version}, but only {FORMAT_VERSION} can be read", "tasks_version")
-    labels = fields.pop("labels", None)
+    labels, strings, places = (fields.pop(key, None) for key in TEXT_KEYS)
     if not tensors:
         return None, fields
     ragged = any(name in tensors for name in SIZES)
     _check_tensors(tensors, ragged)
     if labels is not None:
-        tensors |= {f"{side}_y": _look_up(tensors, f"{side}_y", labels) for side in SIDES}
+        names = _listed(labels, str, "labels")
+        tensors |= {
+            f"{side}_y": _look_up(tensors[f"{side}_y"], names, f"{side}_y") for side in SIDES
+        }
+    if strings is not None or places is not None:
+        lists = _listed(strings, str, "strings"), _listed(places, int, "string_inputs")
+        tensors |= {f"{side}_x": _with_strings(tensors, f"{side}_x", *lists) for side in SIDES}
     if not ragged:
         return Tasks(**tensors), fields
     supports, queries = (_cut(tensors, side) for side in SIDES)
@@ -154,16 +164,46 @@ def _check_tensors(tensors: dict[str, Array], ragged: bool) -> None:
         raise InputError(f"must hold as many tasks as {first}", second)
 
 
-def _look_up(tensors: dict[str, Array], name: str, labels: str) -> Array:
+def _index_strings(tensors: dict[str, Array]) -> dict[str, str]:
+    """Makes both `x` numbers, and gives the metadata that undoes it."""
+    index: dict[str, int] = {}
+    places: set[int] = set()
+    for name in (f"{side}_x" for side in SIDES):
+        x = tensors[name].copy()
+        is_text = np.frompyfunc(isinstance, 2, 1)(x, np.array(str)).astype(bool)
+        x[is_text] = [index.setdefault(text, len(index)) for text in x[is_text]]
+        places |= set(np.nonzero(is_text)[-1].tolist())
+        with blaming(name):
+            tensors[name] = _numbers(x)
+    return {"strings": dumps(list(index)).decode(), "string_inputs": dumps(sorted(places)).decode()}
+
+
+def _with_strings(tensors: dict[str, Array], name: str, strings: list[str], at: list[int]) -> Array:
+    x = tensors[name].astype(np.float64)
+    if not all(0 <= place < x.shape[-1] for place in at):
+        raise InputError(f"must be places among the {x.shape[-1]} inputs", "string_inputs")
+    cells, is_text = x.astype(object), np.isin(np.arange(x.shape[-1]), at) & ~np.isnan(x)
+    if is_text.any():
+        indices = x[is_text].clip(-1, len(strings))
+        indices = np.where(indices % 1, -1, indices).astype(np.int64)
+        cells[is_text] = _look_up(indices, strings, name, "strings")
+    cells[np.isnan(x)] = None
+    return cells
+
+
+def _listed[Item](text: str | None, kind: type[Item], field: str) -> list[Item]:
     try:
-        names = orjson.loads(labels)
+        items = orjson.loads(text or "")
     except orjson.JSONDecodeError:
-        names = None
-    if not isinstance(names, list) or not all(isinstance(label, str) for label in names):
-        raise InputError("must be a JSON list of strings", "labels")
-    indices = tensors[name]
+        items = None
+    if not isinstance(items, list) or not all(isinstance(item, kind) for item in items):
+        raise InputError(f"must be a JSON list of {'strings' if kind is str else 'places'}", field)
+    return items
+
+
+def _look_up(indices: Array, names: list[str], field: str, noun: str = "labels") -> Array:
     if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(names):
-        raise InputError(f"must hold whole numbers that index the {len(names)} labels", name)
+        raise InputError(f"must hold whole numbers that index the {len(names)} {noun}", field)
     looked_up: Array = np.array(names, dtype=object)[indices]
     return looked_up
 

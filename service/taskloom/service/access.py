@@ -36,7 +36,7 @@ def authorize(request: Request, settings: Settings) -> Role:
         message = "send a valid key as `Authorization: Bearer <key>`, or set TASKLOOM_API_KEY"
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
     if path not in INFERENCE_PATHS:
-        raise HTTPException(403, "this key may only call /upsample and /predict")
+        raise HTTPException(403, "this key may only call /upsample, /predict and /suggest")
     return "serve"
 
 

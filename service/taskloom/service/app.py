@@ -16,6 +16,7 @@ from taskloom.service.routes import (
     health,
     jobs,
     predict,
+    suggest,
     upsample,
     workers,
 )
@@ -38,7 +39,17 @@ def create_app() -> FastAPI:
     app.add_exception_handler(HTTPException, error_responses.respond)
     app.add_exception_handler(RequestValidationError, error_responses.respond)
     # Routes are tried in order, so the ones called most often come first.
-    for module in (upsample, predict, health, datasets, jobs, comparisons, artifacts, workers):
+    for module in (
+        upsample,
+        predict,
+        suggest,
+        health,
+        datasets,
+        jobs,
+        comparisons,
+        artifacts,
+        workers,
+    ):
         app.include_router(module.router)
     app.include_router(plots.router)
     app.include_router(dashboard.router)

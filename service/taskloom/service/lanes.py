@@ -16,7 +16,7 @@ from taskloom.store.settings import MIB, Settings
 
 SPEC_BYTES = MIB // 4
 FORM_BYTES = MIB
-INFERENCE_PATHS = ("/upsample", "/predict")
+INFERENCE_PATHS = ("/upsample", "/predict", "/suggest")
 
 
 class Lane:

@@ -18,6 +18,7 @@ from taskloom.spec.resources import (
     JobEvent,
     PredictRequest,
     ProblemDocument,
+    SuggestRequest,
     UpsampleRequest,
 )
 
@@ -74,6 +75,12 @@ BODIES = {
         SAFETENSORS,
         {"model": _MODEL, "support": _SUPPORT, "x": [[1.5]]},
         {"y": [2.0], "lower": [1.6], "upper": [2.4], "level": 0.9},
+    ),
+    "/suggest": Body(
+        SuggestRequest,
+        SAFETENSORS,
+        {"model": _MODEL, "support": _SUPPORT, "x": [[-4.0], [1.5], [4.5]], "count": 2},
+        {"rows": [1, 0]},
     ),
 }
 

@@ -20,6 +20,8 @@ from taskloom.store.settings import Settings
 # Bytes that one value takes, at most: a pixel is worked on as float32, and is as long in JSON.
 PIXEL_BYTES = 4
 NUMBER_BYTES = {SAFETENSORS: 8, JSON: 20}
+STRING_BYTES = 1200
+"""About what the features of one molecule or text take."""
 AS_TENSORS: dict[int | str, dict[str, Any]] = {200: {"content": {SAFETENSORS: {}}}}
 
 
@@ -29,7 +31,7 @@ def accepted_type(request: Request) -> str:
 
 def example_bytes(schema: Schema, media_type: str) -> int:
     value = PIXEL_BYTES if schema.is_image else NUMBER_BYTES[media_type]
-    return (math.prod(schema.shape) + 1) * value
+    return (math.prod(schema.shape) + 1) * value + STRING_BYTES * len(schema.string_places)
 
 
 def check_count(count: int, task_bytes: int, settings: Settings) -> None:

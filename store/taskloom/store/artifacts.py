@@ -1,10 +1,12 @@
 """Trained models and up-samplers. They outlive the job that made them."""
 
+import re
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, Table, delete, insert, select
 
-from taskloom.spec.resources import Artifact, ModelResource, Page, UpsamplerResource
+from taskloom.spec.errors import InputError
+from taskloom.spec.resources import ID_PATTERN, Artifact, ModelResource, Page, UpsamplerResource
 from taskloom.spec.results import ModelInfo, UpsamplerInfo
 from taskloom.store import rows, tables
 from taskloom.store.store import Store
@@ -48,6 +50,13 @@ class ArtifactTable[Shown: Artifact]:
 
 MODELS = ArtifactTable("model", tables.models, ModelResource)
 UPSAMPLERS = ArtifactTable("upsampler", tables.upsamplers, UpsamplerResource)
+
+
+def initial_file(store: Store, id: str) -> bytes:
+    """The content of the model that a spec's `train.init` names."""
+    if not re.fullmatch(ID_PATTERN, id):
+        raise InputError("the server opens no paths; give the id of a stored model", "train.init")
+    return store.files.read(MODELS.file(store, id, "train.init")[0])
 
 
 def add(store: Store, connection: Connection, job: str, new: NewArtifact) -> None:

@@ -16,6 +16,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from taskloom.spec.data import ENCODER
 from taskloom.spec.errors import InputError
 from taskloom.store.errors import SetupError
 
@@ -49,7 +50,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     serve_key: SecretStr | None = None
     allowed_hosts: Names = Field(default_factory=list)
-    pretrained_models: Names = Field(default_factory=lambda: ["facebook/dinov2-small"])
+    pretrained_models: Names = Field(default_factory=lambda: ["facebook/dinov2-small", ENCODER])
 
     max_upload_bytes: ByteSize | None = None
     max_unpacked_bytes: ByteSize | None = None

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import psutil
 import structlog
 
+from taskloom.spec.errors import NotFoundError
 from taskloom.spec.resources import JobError
 from taskloom.spec.results import Progress
-from taskloom.store.artifacts import NewArtifact
+from taskloom.store.artifacts import NewArtifact, initial_file
 from taskloom.store.errors import OUTAGES, LastingStorageError, MissingFileError
 from taskloom.store.leases import Lease
 from taskloom.worker import failures
@@ -50,6 +51,8 @@ class Attempt:
                 self._end(self._train())
             except LastingStorageError as error:
                 self._end(JobError(kind="disk", message=error.message))
+            except NotFoundError as error:  # The model to start from has been deleted.
+                self._end(JobError(kind="input", message=error.message, field=error.field))
             except Exception as error:
                 log.exception("attempt failed")
                 passing = _may_pass(error)
@@ -67,6 +70,7 @@ class Attempt:
                 data=data,
                 test_data=test_data,
                 checkpoint=self._last_checkpoint(),
+                init=self._initial_model(),
                 device=self._device,
                 cache=settings.folder("cache"),
                 nice=settings.nice,
@@ -77,6 +81,11 @@ class Attempt:
             except ChildProcessError as exit:
                 stopping = self._stopping.is_set()
                 return Paused() if stopping else Crashed(failures.exit_cause(exit.args[0]))
+
+    def _initial_model(self) -> bytes | None:
+        train = self._lease.spec.get("train")
+        id = train.get("init") if isinstance(train, dict) else None
+        return initial_file(self._lease.store, id) if id else None
 
     def _last_checkpoint(self) -> bytes | None:
         try:

@@ -13,6 +13,7 @@ class Order:
     data: Path | None
     test_data: Path | None
     checkpoint: bytes | None
+    init: bytes | None
     device: str
     cache: Path
     nice: int

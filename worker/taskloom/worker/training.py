@@ -47,7 +47,8 @@ def train(pipe: Connection, order: Order) -> None:
 
 def _messages(order: Order, pause: threading.Event) -> Iterator[Message]:
     data, test_data = (load_dataset(p) if p else None for p in (order.data, order.test_data))
-    run = Run(Experiment.parse(order.spec), data, test_data, device=order.device, cache=order.cache)
+    spec = Experiment.parse(order.spec)
+    run = Run(spec, data, test_data, device=order.device, cache=order.cache, init=order.init)
     if order.checkpoint:
         run.restore(order.checkpoint)
 

@@ -1,10 +1,11 @@
 """Examples as users give them, to and from the form of `Dataset.x`.
 
 In an array, a category is its code, a date is days since 1970 and a missing value is NaN.
+Examples with molecules or text are arrays of objects instead: each cell is as users write it.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import date, time, timedelta
 from typing import Any
 
@@ -18,7 +19,8 @@ from taskloom.core.data.findings import Findings, listed, quoted
 from taskloom.core.data.images import Decoder, with_channels
 from taskloom.core.data.names import Lookup, folded
 from taskloom.core.data.outliers import CODES, is_code, is_far
-from taskloom.spec.data import Column, Schema
+from taskloom.core.data.strings import as_strings
+from taskloom.spec.data import STRING_KINDS, Column, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
@@ -28,16 +30,25 @@ PART = re.compile(r"(.+)\[(\d+)\]")
 
 
 def encode_inputs(rows: Any, schema: Schema) -> Array:
-    """float64 `[rows, inputs]` or uint8 `[rows, H, W, C]`. Errors count rows from 1."""
+    """float64 or objects `[rows, inputs]`, or uint8 `[rows, H, W, C]`. Errors count rows from 1."""
     if not isinstance(rows, np.ndarray | list | tuple) or getattr(rows, "ndim", 1) == 0:
         raise InputError("must be a list of rows")
+    if schema.string_places:
+        return _encode_strings(rows, schema)
     if not len(rows):
         return np.empty((0, *schema.shape), np.uint8 if schema.is_image else np.float64)
     if schema.is_image:
         return _encode_images(rows, schema)
     columns = schema.columns or [Column(name=f"x{at + 1}") for at in range(schema.shape[0])]
+    return encode_numbers(rows, columns, whole_names(schema))
+
+
+def encode_numbers(rows: Any, columns: list[Column], wholes: Set[str] = frozenset()) -> Array:
+    """For columns of numbers, categories and dates. `wholes` are from `whole_names`."""
+    if not (len(rows) and columns):
+        return np.empty((len(rows), len(columns)))
     if (x := _as_numbers(rows, columns)) is None:
-        cells = zip(*_by_position(rows, columns, whole_names(schema)), strict=True)
+        cells = zip(*_by_position(rows, columns, wholes), strict=True)
         x = np.column_stack(list(map(_encode_cells, cells, columns, strict=True)))
     if (huge := np.abs(x) > LARGEST).any():
         row, place = np.argwhere(huge)[0].tolist()
@@ -78,12 +89,19 @@ def encode_targets(given: Any, schema: Schema) -> tuple[Any, Array]:
 
 def decode_inputs(x: Array, schema: Schema) -> list[Any]:
     """Rows `[rows, ...]` as lists, with category names, ISO dates and None for missing values."""
+    if schema.string_places:
+        return list(x.tolist())
     if schema.tones and (scale := schema.tones.scale):
         return list((scale[0] + x * ((scale[1] - scale[0]) / 255)).tolist())
     if schema.is_plain and not np.isnan(x).any():
         return list(x.tolist())
+    return list(as_cells(x, schema.columns).tolist())
+
+
+def as_cells(x: Array, columns: list[Column], strings: Sequence[str] = ()) -> Array:
+    """Objects, from `[..., inputs]` in the form of `Dataset.x`."""
     cells = x.astype(object)
-    for place, column in enumerate(schema.columns):
+    for place, column in enumerate(columns):
         values = np.nan_to_num(x[..., place].astype(np.float64))
         if column.kind == "category":
             index = np.abs(values[..., None] - column.codes).argmin(-1)
@@ -91,8 +109,10 @@ def decode_inputs(x: Array, schema: Schema) -> list[Any]:
         elif column.kind == "date":
             seconds = np.rint(values.clip(FIRST_DAY, LAST_DAY) * (MICROSECONDS_A_DAY / 1e6))
             cells[..., place] = np.datetime_as_string(seconds.astype("datetime64[s]"), "auto")
+        elif column.kind in STRING_KINDS and strings:
+            cells[..., place] = np.frompyfunc(strings.__getitem__, 1, 1)(values.astype(int))
     cells[np.isnan(x)] = None
-    return list(cells.tolist())
+    return cells
 
 
 def whole_names(schema: Schema) -> set[str]:
@@ -129,7 +149,7 @@ def _as_numbers(rows: Any, columns: list[Column]) -> Array | None:
     return np.ascontiguousarray(rows.reshape(-1, width), np.float64)
 
 
-def _by_position(rows: Any, columns: list[Column], wholes: set[str]) -> list[Sequence[Any]]:
+def _by_position(rows: Any, columns: list[Column], wholes: Set[str]) -> list[Sequence[Any]]:
     places: dict[tuple[str, ...], list[int]] = {}
     table = []
     for number, row in enumerate(rows, 1):
@@ -150,6 +170,34 @@ def _by_position(rows: Any, columns: list[Column], wholes: set[str]) -> list[Seq
             )
         table.append(row)
     return table
+
+
+def _encode_strings(rows: Any, schema: Schema) -> Array:
+    """Whether a SMILES parses is for the featuriser to say."""
+    columns, x = schema.columns, np.empty((len(rows), len(schema.columns)), object)
+    table = _by_position(rows, columns, whole_names(schema))
+    others = [at for at in range(len(columns)) if at not in schema.string_places]
+    if own := [columns[at] for at in others]:
+        x[:, others] = as_cells(encode_numbers([[r[at] for at in others] for r in table], own), own)
+    for at in schema.string_places:
+        x[:, at] = _string_cells([row[at] for row in table], columns[at])
+    return x
+
+
+def _string_cells(cells: Sequence[Any], column: Column) -> list[str | None]:
+    def refuse(row: int, problem: str) -> InputError:
+        return InputError(f"row {row + 1}, column {quoted(column.name)}: {problem}")
+
+    text: list[str | None] = [None] * len(cells)
+    for row, cell in enumerate(cells):
+        if isinstance(cell, str):
+            text[row] = cell.strip().encode(errors="backslashreplace").decode()
+        elif cell is not None and not (isinstance(cell, float) and np.isnan(cell)):
+            raise refuse(row, f"give the {column.kind} as one string, not {type(cell).__name__}")
+    strings = as_strings(pl.Series(column.name, text, pl.String), column)
+    if strings.has_nulls() and not column.missing:
+        raise refuse(strings.is_null().arg_true()[0], "it is blank, as no training row was")
+    return strings.to_list()
 
 
 def _encode_cells(cells: Sequence[Any], column: Column) -> Array:

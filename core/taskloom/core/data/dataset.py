@@ -14,13 +14,13 @@ from taskloom.spec.tasks import Array
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows in the user's units. A unit is a regression task or a class: what a split divides."""
+    """Rows in the user's units. A unit is a task or a class: what a split divides."""
 
     schema: Schema
     x: Array
     """Table: float64 `[rows, inputs]`, NaN where missing. Images: uint8 `[rows, H, W, C]`."""
     y: Array | None
-    """Regression: finite float64 `[rows]`."""
+    """float64 `[rows]`: a finite target, or a shared label's place. None for new classes."""
     unit: Array
     """int64 `[rows]`: each row's index in `unit_names`."""
     unit_names: list[str]
@@ -33,6 +33,8 @@ class Dataset:
     """The split that the file itself gives: unit names for `train`, `validation` and `test`."""
     groups_are_tasks: bool = False
     """Each group is one uploaded task, so that only its own classes may meet in an episode."""
+    strings: list[str] = field(default_factory=list)
+    """The molecules and texts. In `x`, their columns hold indices into these."""
 
     @cached_property
     def groups(self) -> list[str]:
@@ -68,6 +70,7 @@ class Dataset:
         columns = [(column.name, column.categories) for column in self.schema.columns]
         names = self.schema.shape, columns, self.unit_names, self.unit_groups, self.domain_names
         digest = hashlib.sha256(repr(names).encode())
+        digest.update("\0".join(self.strings).encode())
         for array in (self.x, self.y, self.unit, self.domain):
             digest.update(b"" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()

@@ -1,6 +1,7 @@
 """Which columns of a table are inputs."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from taskloom.core.data.guesses import Guesser
 from taskloom.core.data.leaks import is_fixed_within
 from taskloom.core.data.names import folded
 from taskloom.core.data.outliers import is_far
+from taskloom.core.data.strings import FEW_MOLECULES
 from taskloom.spec.data import Column, Roles
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
@@ -21,23 +23,35 @@ ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 COUNT_NAME = re.compile(r"(^|\W)(idx|index|row|no|nr|number|#|sample|obs|record|serial)\.?$")
 LEAST_BITS = 8
 MOST_REMARKS = 10
+ONE_FOR_EACH = 0.9
 
 
 def read_inputs(
-    grid: Grid, names: list[str], unit: Array, roles: Roles
+    grid: Grid,
+    names: list[str],
+    unit: Array,
+    roles: Roles,
+    strings: Mapping[str, tuple[Column, Array]],
 ) -> list[tuple[Column, Array]]:
-    """The columns that are inputs, with their values. None that the roles name is left out."""
+    """The columns that are inputs, with their values. None that the roles name is left out.
+
+    `strings` are the columns of molecules and text, already read.
+    """
     guesser, warn = Guesser(grid, roles, remarks := Findings()), grid.findings.warn
     inputs, has_texts = [], False
+    molecules = [values for column, values in strings.values() if column.kind == "molecule"]
     for name in names:
         stated, whole = roles.types.get(name), grid.column(name, "features")
         is_chosen = bool(stated) or roles.features is not None or len(names) == 1
+        is_chosen |= name in strings
         if not is_chosen and _names_the_rows(whole):
             warn(f"Left out column {quoted(name)}, which names the rows; features would keep it.")
             continue
         for cells in [whole] if stated and whole.dtype == pl.String else parts(whole):
-            column, values = guesser.read(cells, stated)
-            if flaw := _flaw(column, values, unit, is_chosen):
+            column, values = strings.get(name) or guesser.read(cells, stated)
+            column.missing = int(np.isnan(values).sum())
+            is_name = not is_chosen and any(_is_name_of(m, column, values) for m in molecules)
+            if flaw := "names the molecules" if is_name else _flaw(column, values, unit, is_chosen):
                 if is_chosen:
                     raise InputError(f"column {quoted(name)} {flaw}", "features")
                 warn(f"Left out column {quoted(name)}, which {flaw}.")
@@ -51,7 +65,7 @@ def read_inputs(
                 rows = named("row", grid.rows[is_far(values)])
                 remarks.warn(f"Column {quoted(name)} has far values, which are drawn in: {rows}.")
     # Beside text that was left out, long whole numbers are no more than its catalogue numbers.
-    if all(has_texts and (values % 1 == 0).all() and values.min() > 9999 for _, values in inputs):
+    if all(has_texts and _is_catalogue_number(values) for _, values in inputs):
         ids = f" but {listed([c.name for c, _ in inputs])}, like an id" * bool(inputs)
         reasons = " ".join(grid.findings.warnings)
         raise InputError(f"no input column is left{ids}. {reasons}", "features")
@@ -89,6 +103,17 @@ def _names_the_rows(cells: pl.Series) -> bool:
     return bool((is_count or is_key) and (numbers % 1 == 0).all())
 
 
+def _is_catalogue_number(values: Array) -> bool:
+    return bool((values % 1 == 0).all() and values.min() > 9999)
+
+
+def _is_name_of(molecules: Array, column: Column, values: Array) -> bool:
+    """Whether it holds a text or a long whole number for each molecule."""
+    is_like_a_name = column.categories or (column.kind == "number" and _is_catalogue_number(values))
+    is_as_varied = len(np.unique(values)) >= ONE_FOR_EACH * len(np.unique(molecules))
+    return bool(is_like_a_name and is_as_varied and len(np.unique(values)) > FEW_MOLECULES)
+
+
 def _flaw(column: Column, values: Array, unit: Array, is_chosen: bool) -> str | None:
     """Why a column says nothing about a new row."""
     filled, count = len(values) - column.missing, len(column.categories)
@@ -97,8 +122,8 @@ def _flaw(column: Column, values: Array, unit: Array, is_chosen: bool) -> str | 
     is_stated = column.notation and column.notation.is_stated
     if count > (MOST_STATED_CATEGORIES if is_stated else min(MOST_CATEGORIES, max(filled / 2, 10))):
         return (
-            f"has {count:,} different texts ({listed(column.categories, 3)}). Notes and SMILES "
-            "must be turned into numbers first; for up to 1,000 categories, give category in types"
+            f"has {count:,} different texts ({listed(column.categories, 3)}). In types, give "
+            "text for notes, molecule for SMILES, or category for up to 1,000 names"
         )
     if count == 1 and not column.missing and not is_chosen:
         return f"is {quoted(column.categories[0])} in every row"

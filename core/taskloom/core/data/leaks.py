@@ -7,6 +7,7 @@ import polars as pl
 
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.data.findings import Findings, named, quoted
+from taskloom.spec.data import STRING_KINDS
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
@@ -20,6 +21,8 @@ def without_leaks(dataset: Dataset, findings: Findings) -> Dataset:
     unit, y, units, fixed = dataset.unit, dataset.y, len(dataset.unit_names), []
     some = slice(None, None, len(unit) // MOST_ROWS + 1)
     for column, values in zip(dataset.schema.columns, dataset.x.T, strict=True):
+        if column.kind in STRING_KINDS:
+            continue
         name = f"column {quoted(column.name)}"
         if y is None:
             gives_away = _sorts_classes(values, unit, is_date=column.kind == "date")

@@ -23,7 +23,7 @@ BYTES_AT_ONCE = 2**26
 
 def copies(x: Array, y: Array | None, unit: Array) -> Array:
     """`[pairs, 2]`: a unit, and another from which many of its rows could have been copied."""
-    inputs = np.unique(_fingerprints(x), return_inverse=True)[1]
+    inputs = np.unique(row_hashes(x), return_inverse=True)[1]
     targets = np.zeros_like(inputs) if y is None else np.unique(y, return_inverse=True)[1]
     _, first, row = np.unique(inputs * len(x) + targets, return_index=True, return_inverse=True)
     if y is None:
@@ -58,7 +58,7 @@ def merged_groups(groups: list[str], pairs: Array) -> list[str]:
     return [str(name) for name in names.take(leaders).take(component[group])]
 
 
-def _fingerprints(x: Array) -> Array:
+def row_hashes(x: Array) -> Array:
     """`[rows]`, equal for equal rows."""
     rows = x.reshape(len(x), -1)
     pieces = np.array_split(rows, 1 + rows.nbytes // BYTES_AT_ONCE)

@@ -1,5 +1,6 @@
 """A table or photos to predict on, in the form that a trained model takes."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from taskloom.core.data.archive import image_paths
-from taskloom.core.data.cells import places_of, whole_names
-from taskloom.core.data.columns import ColumnReader, without_missing
+from taskloom.core.data.cells import as_cells, places_of, whole_names
+from taskloom.core.data.columns import NO_CATEGORY, ColumnReader, without_missing
 from taskloom.core.data.findings import Findings, quoted
 from taskloom.core.data.folders import place_images
 from taskloom.core.data.guesses import table_marks
@@ -17,6 +18,7 @@ from taskloom.core.data.inputs import parts
 from taskloom.core.data.limits import Limits
 from taskloom.core.data.names import as_names, folded, one_spelling
 from taskloom.core.data.packed import Files, open_files
+from taskloom.core.data.strings import Vocabulary, lacks_inputs, without_bad_molecules
 from taskloom.core.data.upload import read_table
 from taskloom.spec.data import Column, Notation, Roles, Schema
 from taskloom.spec.errors import InputError
@@ -26,7 +28,7 @@ from taskloom.spec.tasks import Array
 @dataclass(frozen=True)
 class Rows:
     x: Array
-    """In the form of `Dataset.x`."""
+    """In the form that `encode_inputs` gives."""
     y: Array | None
     """If labelled: each row's target, or its class as text."""
     names: list[str]
@@ -54,7 +56,10 @@ def _table(files: Files, schema: Schema, labelled: bool, roles: Roles, findings:
     places = places_of(grid.header, schema.columns, "the table")
     if 0 not in places and grid.columns[0].dtype == pl.String:
         grid = grid.without_totals(grid.columns[0])
-    grid, y = grid.without(grid.blank_in([grid.columns[at] for at in places]), "no inputs"), None
+    strings = [schema.columns[at] for at in schema.string_places]
+    grid, y = grid.without(lacks_inputs(grid, places, strings), "no inputs"), None
+    for column in (column for column in strings if column.kind == "molecule"):
+        grid = without_bad_molecules(grid, column)
     # This file may come from another country's spreadsheet, unless the upload had both marks.
     uploaded = {c.notation.decimal for c in schema.columns if c.notation and c.kind == "number"}
     decimal = min(marks) if len(marks := table_marks(grid)) == 1 and len(uploaded) < 2 else None
@@ -64,12 +69,25 @@ def _table(files: Files, schema: Schema, labelled: bool, roles: Roles, findings:
             y = ColumnReader(grid.rows, findings, "file", decimal).read(cells, column)
             blank = np.isnan(y)
         else:
-            cells = without_missing(as_names(cells), (column.notation or Notation()).missing, None)
+            missing = (column.notation or Notation()).missing
+            has_gaps = column.categories and not any(
+                map(re.compile(NO_CATEGORY).match, column.categories)
+            )
+            cells = without_missing(as_names(cells), missing, NO_CATEGORY if has_gaps else None)
             y, blank = one_spelling(cells, findings).to_numpy(), grid.blank_in([cells])
         grid, y = grid.without(blank, f"blank {cells.name}"), y[~blank]
     reader = ColumnReader(grid.rows, findings, "file", decimal)
-    x = [reader.read(grid.columns[p], c) for p, c in zip(places, schema.columns, strict=True)]
-    return Rows(np.column_stack(x), y, grid.rows.astype(str).tolist(), findings.warnings)
+    vocabulary = Vocabulary(grid, strings)
+    x = np.column_stack(
+        [
+            vocabulary.indices(column)
+            if column in strings
+            else reader.read(grid.columns[at], column)
+            for at, column in zip(places, schema.columns, strict=True)
+        ]
+    )
+    x = as_cells(x, schema.columns, vocabulary.strings) if strings else x
+    return Rows(x, y, grid.rows.astype(str).tolist(), findings.warnings)
 
 
 def _photos(files: Files, schema: Schema, labelled: bool, roles: Roles, findings: Findings) -> Rows:

@@ -23,6 +23,7 @@ class _Description(BaseModel):
     domain_names: list[str]
     sides: dict[str, list[str]]
     groups_are_tasks: bool
+    strings: list[str] = []
 
 
 def save_dataset(dataset: Dataset, path: Path) -> None:

@@ -3,17 +3,25 @@
 import numpy as np
 import polars as pl
 
-from taskloom.core.data.columns import plain_numbers, without_missing
+from taskloom.core.data.columns import NO_CATEGORY, plain_numbers, without_missing
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.data.findings import listed, named, quoted
 from taskloom.core.data.grid import Grid
 from taskloom.core.data.guesses import Guesser
 from taskloom.core.data.inputs import read_inputs
+from taskloom.core.data.labels import read_labels
 from taskloom.core.data.leaks import without_leaks
 from taskloom.core.data.names import as_names, folded, index_names, one_spelling
 from taskloom.core.data.numbers import measure_of
 from taskloom.core.data.outliers import is_far
-from taskloom.spec.data import Column, Notation, Roles, Schema
+from taskloom.core.data.strings import (
+    Vocabulary,
+    lacks_inputs,
+    string_column,
+    string_kinds,
+    without_bad_molecules,
+)
+from taskloom.spec.data import Column, Notation, ProblemName, Roles, Schema
 from taskloom.spec.errors import InputError
 from taskloom.spec.tasks import Array
 
@@ -32,16 +40,22 @@ def to_dataset(grid: Grid, roles: Roles) -> Dataset:
     pairs = [(role, grid.column(name, role).name) for role, name in named_columns(roles)]
     types = {grid.column(name, "types").name: kind for name, kind in roles.types.items()}
     roles = roles.model_copy(update=dict(pairs) | {"types": types})
-    keys, inputs = [n for r, n in pairs if r in ("task", "label")], _input_names(grid, roles, pairs)
-    grid = _usable_rows(grid.without_totals(grid.column(keys[0])), pairs, roles.missing)
+    keys = [name for role, name in pairs if role == ("task" if roles.task else "label")]
+    inputs = _input_names(grid, roles, pairs)
+    grid = _usable_rows(grid.without_totals(grid.column(keys[0])), pairs, roles)
+    strings = [string_column(*each, roles) for each in string_kinds(grid, inputs, roles).items()]
+    for column in (column for column in strings if column.kind == "molecule"):
+        grid = without_bad_molecules(grid, column)
     # Such as a note under the table, which would otherwise become a class.
-    bare = grid.blank_in([grid.columns[place] for place in grid.places(inputs, "features")])
+    bare = lacks_inputs(grid, grid.places(inputs, "features"), strings)
     grid, y = grid if bare.all() else grid.without(bare, "no inputs"), None
     answer = Column(name=keys[0], kind="category", notation=Notation(missing=roles.missing))
     if roles.target:
         answer, y = _targets(grid, roles.target, roles)
         grid, y = grid.without(np.isnan(y), "blank target"), y[~np.isnan(y)]
         _check_units(grid, [*(name for _, name in pairs), *roles.ignore, *(roles.features or ())])
+    elif roles.task and roles.label:
+        answer, y = read_labels(grid.column(roles.label), roles, grid.findings)
 
     def spelled(name: str) -> pl.Series:
         cells = as_names(grid.column(name))
@@ -50,37 +64,46 @@ def to_dataset(grid: Grid, roles: Roles) -> Dataset:
     # With a slash in one of its parts, two tasks could otherwise get one name.
     key_parts = [spelled(key).str.replace_all("/", "/" * min(2, len(keys))) for key in keys]
     unit_names, unit = index_names(pl.select(pl.concat_str(key_parts, separator=" / ")).to_series())
-    columns, x = zip(*read_inputs(grid, inputs, unit, roles), strict=True)
+    vocabulary = Vocabulary(grid, strings)
+    indexed = {column.name: (column, vocabulary.indices(column)) for column in strings}
+    columns, x = zip(*read_inputs(grid, inputs, unit, roles, indexed), strict=True)
     domain_names, domain = index_names(spelled(roles.domain)) if roles.domain else ([], None)
     schema = Schema(
-        problem="classification" if roles.label else "regression",
+        problem=_problem(roles),
         shape=[len(columns)],
         columns=list(columns),
         target=answer.name,
         target_column=answer,
     )
     groups = _groups(grid, spelled(roles.group), unit, unit_names) if roles.group else None
-    dataset = Dataset(schema, np.column_stack(x), y, unit, unit_names, groups, domain, domain_names)
+    parts = np.column_stack(x), y, unit, unit_names, groups, domain, domain_names
+    dataset = Dataset(schema, *parts, strings=vocabulary.strings)
     if roles.features is None and len(inputs) > 1:
         return without_leaks(dataset, grid.findings)
     return dataset
 
 
+def _problem(roles: Roles) -> ProblemName:
+    return "regression" if roles.target else "shared_labels" if roles.task else "classification"
+
+
 def _check_roles(roles: Roles) -> None:
-    choice = "give task and target for regression, or label for classification"
-    if roles.label and (roles.task or roles.target):
-        raise InputError(f"{choice}, not both; a label of 0 and 1 may be the target", "label")
+    choice = "give task and target for regression, label for classes, or task and label"
+    if roles.label and roles.target:
+        raise InputError("give target for a number or label for a class, not both", "label")
+    if roles.positive is not None and not (roles.task and roles.label):
+        raise InputError("is for a label beside task; leave it out", "positive")
     if not roles.label and not (roles.task and roles.target):
         raise InputError(f"is missing: {choice}", "target" if roles.task else "task")
-    if roles.domain and not roles.label:
+    if roles.domain and roles.task:
         raise InputError("is for classification; to keep tasks together, give group", "domain")
 
 
 def _input_names(grid: Grid, roles: Roles, pairs: list[tuple[str, str]]) -> list[str]:
     ignored = {grid.header[place] for place in grid.places(roles.ignore, "ignore")}
     answers = {name: role for role, name in pairs if role in ("task", "target", "label")}
-    if roles.target and "task" not in answers.values():
-        raise InputError("must be another column than task", "target")
+    if roles.task and "task" not in answers.values():
+        raise InputError("must be another column than task", "target" if roles.target else "label")
     if roles.features is None:
         ignored |= {name for _, name in pairs}
         return [name for name in dict.fromkeys(grid.header) if name not in ignored]
@@ -90,10 +113,12 @@ def _input_names(grid: Grid, roles: Roles, pairs: list[tuple[str, str]]) -> list
     return [name for name in chosen if name not in ignored]
 
 
-def _usable_rows(grid: Grid, pairs: list[tuple[str, str]], missing: list[str]) -> Grid:
+def _usable_rows(grid: Grid, pairs: list[tuple[str, str]], roles: Roles) -> Grid:
     for role, name in (pair for pair in pairs if pair[0] in ("task", "label", "domain")):
-        words = missing if role == "label" else []
-        blank = grid.blank_in([without_missing(as_names(grid.column(name)), words, None)])
+        words = roles.missing if role == "label" else []
+        # A class may be called `NA`, but among shared labels it means not measured.
+        usual = NO_CATEGORY if role == "label" and roles.task and name not in roles.types else None
+        blank = grid.blank_in([without_missing(as_names(grid.column(name)), words, usual)])
         # Merged cells look like this, and dropping their rows would leave one row for each task.
         if blank.all() or (role == "task" and blank.mean() >= 0.5):
             raise InputError(
@@ -106,7 +131,7 @@ def _usable_rows(grid: Grid, pairs: list[tuple[str, str]], missing: list[str]) -
 
 
 def _targets(grid: Grid, name: str, roles: Roles) -> tuple[Column, Array]:
-    if (stated := roles.types.get(name)) in ("category", "date"):
+    if (stated := roles.types.get(name)) not in (None, "number", "log", "duration"):
         raise InputError("a target is a number; to predict classes, give it as label", "types")
     column, y = Guesser(grid, roles, grid.findings).read(grid.column(name), stated)
     column.scale = "log" if stated == "log" else "auto"

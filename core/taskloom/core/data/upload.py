@@ -83,13 +83,12 @@ def _tables(files: Files) -> list[str]:
 
 def _summary(dataset: Dataset, header: list[str], findings: Findings) -> Summary:
     sizes = np.bincount(dataset.unit).tolist()
-    problem = dataset.schema.problem
     return Summary(
         rows=len(dataset.x),
         example=dataset.schema,
         header=header,
-        tasks=len(sizes) if problem == "regression" else None,
-        classes=len(sizes) if problem == "classification" else None,
+        tasks=len(sizes) if dataset.y is not None else None,
+        classes=len(sizes) if dataset.y is None else None,
         groups=len(set(dataset.unit_groups)) if dataset.unit_groups else None,
         domains=dataset.domain_names,
         sizes=dict(zip(dataset.unit_names[:LISTED_UNITS], sizes, strict=False)),

@@ -8,9 +8,11 @@ import torch
 from taskloom.core.episodes.coding import Coding
 from taskloom.core.episodes.source import Draw, Episodes
 from taskloom.core.features import Featuriser
+from taskloom.core.features.scaling import Scaling
 from taskloom.core.problems import Problem
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
+from taskloom.core.tensors.weights import Weights
 from taskloom.spec.experiment import Experiment
 
 VALIDATION_EPISODES = 300
@@ -26,14 +28,26 @@ class TaskShape:
     size: Size
     order: int | None = None
     """As in `Coding`."""
+    slots: int = 0
+    """How many of the last inputs are packed counts."""
 
     @classmethod
     def of(cls, coding: Coding, size: Size) -> TaskShape:
-        return cls(coding.problem, coding.scaling.shape, size, coding.order)
+        scaling = coding.scaling
+        return cls(coding.problem, scaling.shape, size, coding.order, scaling.schema.slots)
 
     @property
     def is_image(self) -> bool:
         return len(self.inputs) == 3
+
+
+@dataclass(frozen=True)
+class Start:
+    """A stored network, with the scaling of the inputs that it is used to."""
+
+    learner: str
+    scaling: Scaling
+    weights: Weights
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,7 @@ class KnownTasks:
     train: Episodes
     validation: Episodes
     device: torch.device
+    start: Start | None = None
 
     @property
     def problem(self) -> Problem:

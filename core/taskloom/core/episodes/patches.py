@@ -19,12 +19,26 @@ from taskloom.spec.tasks import Array, Examples, Task, Tasks
 from taskloom.spec.wire import SIDES, is_numeric
 
 
-def to_user(batch: TaskBatch, coding: Coding) -> Tasks:
-    """Generated classes are numbered from 0."""
+class RealRows:
+    """The way back from scaled features to the strings behind them, which no scaling can undo."""
+
+    def __init__(self, cells: Array, scaled: Tensor) -> None:
+        self._cells = cells
+        self._places = {row.tobytes(): place for place, row in enumerate(scaled.numpy())}
+
+    def like(self, x: Tensor) -> Array:
+        """Each of `x[T, N, features]` is one of the rows."""
+        places = [[self._places[row.tobytes()] for row in task] for task in x.numpy()]
+        return self._cells[np.array(places)]
+
+
+def to_user(batch: TaskBatch, coding: Coding, real: RealRows | None = None) -> Tasks:
+    """Generated classes are numbered from 0. The inputs are among `real`, if that is given."""
     arrays = []
     for side in (batch.support, batch.query):
         y = coding.problem.user_targets(side.y).cpu().numpy()
-        arrays += [coding.scaling.user_inputs(side.x), y]
+        x = coding.scaling.user_inputs(side.x) if real is None else real.like(side.x)
+        arrays += [x, coding.problem.named(y)]
     return Tasks(*map(np.ascontiguousarray, arrays))
 
 
@@ -36,7 +50,7 @@ def point_patches(patch: Sequence[Task], coding: Coding) -> list[TaskBatch]:
     by_size: dict[Size, list[TaskBatch]] = {}
     for index, task in enumerate(patch):
         batch = _points(task, coding, f"tasks.{index}", axes=1)
-        by_size.setdefault(batch.size, []).append(batch)
+        by_size.setdefault(coding.problem.size_of(batch), []).append(batch)
     return [TaskBatch.join(batches) for batches in by_size.values()]
 
 
@@ -72,7 +86,7 @@ def _points(task: Task, coding: Coding, field: str, axes: int) -> TaskBatch:
         x = _inputs(side.x, y.shape[:-1], coding.scaling, f"{field}.{name}")
         tensors += [x, coding.problem.scaled(y)]
     batch = TaskBatch.of(*(tensors if axes == 2 else [tensor[None] for tensor in tensors]))
-    if not batch.size.examples:
+    if not coding.problem.size_of(batch).examples:
         raise InputError("a task needs at least one example", field)
     return batch
 

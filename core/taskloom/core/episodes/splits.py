@@ -1,6 +1,7 @@
 """The sides of a resolved spec's split: the known tasks, and apart from them the test tasks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
@@ -8,7 +9,7 @@ import torch
 
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.episodes.coding import Coding
-from taskloom.core.episodes.known import KnownTasks
+from taskloom.core.episodes.known import KnownTasks, Start
 from taskloom.core.episodes.rows import RowEpisodes, hold_out
 from taskloom.core.episodes.sine import SineEpisodes, Sines
 from taskloom.core.episodes.source import Episodes
@@ -34,22 +35,24 @@ class Splits:
         other: Dataset | None = None,
         device: torch.device = CPU,
         featuriser: Featuriser | None = None,
+        start: Start | None = None,
     ) -> None:
         self.spec, self.dataset, self.other, self.device = spec, dataset, other, device
         self.schema = dataset.schema if dataset else SINE
         self.problem = problem_of(self.schema)
-        self.featuriser = featuriser or Featuriser(self.schema)
+        self.featuriser, self.start = featuriser or Featuriser(self.schema), start
 
     @cached_property
     def coding(self) -> Coding:
         if self.dataset is None:
-            return self._sine_coding(self._sines("train"), self.spec)
-        return self._coding_of(self._names("train"), self.spec)
+            return _under(self.start, self._sine_coding(self._sines("train"), self.spec))
+        return _under(self.start, self._coding_of(self._names("train"), self.spec))
 
     @cached_property
     def known(self) -> KnownTasks:
         train, validation = (self.episodes(side, self.coding) for side in ("train", "validation"))
-        return KnownTasks(self.spec, self.featuriser, self.coding, train, validation, self.device)
+        tasks = self.coding, train, validation
+        return KnownTasks(self.spec, self.featuriser, *tasks, self.device, self.start)
 
     @cached_property
     def test(self) -> Episodes:
@@ -76,10 +79,12 @@ class Splits:
         self, spec: Experiment, train: Sequence[str], validation: Sequence[str]
     ) -> KnownTasks:
         """For one fit of a cross-validation. With no `validation`, training episodes serve."""
-        coding = self._coding_of(train, spec)
+        is_started = self.start and spec.learner and spec.learner.kind == self.start.learner
+        start = self.start if is_started else None
+        coding = _under(start, self._coding_of(train, spec))
         taught = self.among(train, coding)
         checked = self.among(validation, coding) if validation else taught
-        return KnownTasks(spec, self.featuriser, coding, taught, checked, self.device)
+        return KnownTasks(spec, self.featuriser, coding, taught, checked, self.device, start)
 
     def _coding_of(self, names: Sequence[str], spec: Experiment) -> Coding:
         if self.dataset is None:
@@ -110,3 +115,10 @@ class Splits:
         data = self.spec.data
         pool = data.tasks if side == "train" else getattr(data.split, side)
         return Sines(data, pool, Random(self.spec.seed, f"{side} curves"))
+
+
+def _under(start: Start | None, coding: Coding) -> Coding:
+    """A stored network keeps its inputs' scaling. The target's is fitted anew, for other units."""
+    if start is None:
+        return coding
+    return replace(coding, scaling=replace(start.scaling, schema=coding.scaling.schema))

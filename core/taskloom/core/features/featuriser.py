@@ -1,6 +1,6 @@
 """A frozen stage from a user's examples to the rows that a learner's scaling starts from."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from taskloom.core.data.dataset import Dataset
@@ -12,7 +12,13 @@ class Featuriser:
     """Leaves examples as they are. It learns from no task, so training and serving share it."""
 
     changes_examples = False
-    """If so, generated tasks hold its output, and not what the user gave."""
+    text_encoder: str | None = None
+    """The model that it fetches to read text, if there is any."""
+
+    @property
+    def description(self) -> str | None:
+        """In words, where the backbone does not say."""
+        return None
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -22,8 +28,12 @@ class Featuriser:
         return self.schema
 
     def __call__(self, x: Array) -> Array:
-        """From the form of `Dataset.x`."""
+        """From the form that `encode_inputs` gives."""
         return x
+
+    def pieces(self, x: Array, rows: int) -> Iterator[Array]:
+        """The same, so many `rows` at a time."""
+        return (self(x[start : start + rows]) for start in range(0, len(x), rows))
 
     def dataset(
         self, dataset: Dataset, cache: Path | None, device: str

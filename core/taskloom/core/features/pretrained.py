@@ -1,33 +1,28 @@
 """Frozen features of a Hugging Face image model, computed once and cached on disk."""
 
-import hashlib
 import inspect
 import threading
 from collections.abc import Generator
 from dataclasses import replace
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import safetensors.numpy
 from PIL import Image
-from safetensors import SafetensorError
 lazy import torch
 lazy import transformers
 lazy from torch import Tensor
 
 from taskloom.core.data import Dataset
 from taskloom.core.data.images import with_channels
-from taskloom.core.data.storage import save_arrays
+from taskloom.core.features.cache import cache_path, cached, keep
 from taskloom.core.features.featuriser import Featuriser
+from taskloom.core.features.hub import frozen_network, loading
 from taskloom.spec.data import Column, Schema
-from taskloom.spec.errors import InputError
 from taskloom.spec.methods import Pretrained
 from taskloom.spec.tasks import Array
 
-CACHE_VERSION = 1
 CACHED_TOGETHER = 256
 MOST_FEATURES = 1024
 # One at a time is about as fast on a CPU, and gives the same bits whatever else is in the batch.
@@ -70,16 +65,15 @@ class PretrainedImages(Featuriser):
         for of_class in np.split(order, np.cumsum(np.bincount(dataset.unit))[:-1]):
             for start in range(0, len(of_class), CACHED_TOGETHER):
                 images = dataset.x[of_class[start : start + CACHED_TOGETHER]]
-                path = cache and cache / "features" / f"{_key(images, self.spec)}.safetensors"
-                if (features := _cached(path)) is None:
+                recipe = self.spec.model, self.spec.size, images.shape
+                if (
+                    features := cached(path := cache_path(cache, recipe, images.tobytes()))
+                ) is None:
                     computed = []
                     for first in range(0, len(images), step := _batch_size(device)):
                         yield done + first
                         computed.append(self(images[first : first + step], device))
-                    features = np.concatenate(computed)
-                    if path:
-                        path.parent.mkdir(parents=True, exist_ok=True)
-                        save_arrays({"features": features}, path, {"version": str(CACHE_VERSION)})
+                    keep(features := np.concatenate(computed), path)
                 parts.append(features)
                 done += len(images)
         x = np.empty((done, parts[0].shape[1]))
@@ -103,19 +97,6 @@ def _batch_size(device: str) -> int:
     return BATCH.get(torch.device(device).type, 1)
 
 
-def _key(images: Array, spec: Pretrained) -> str:
-    digest = hashlib.sha256(repr((CACHE_VERSION, spec.model, spec.size, images.shape)).encode())
-    digest.update(images.tobytes())
-    return digest.hexdigest()
-
-
-def _cached(path: Path | None) -> Array | None:
-    try:
-        return safetensors.numpy.load_file(path)["features"] if path else None
-    except FileNotFoundError, SafetensorError:
-        return None
-
-
 class _Encoder:
     def __init__(
         self, network: Any, mean: Tensor, std: Tensor, options: dict[str, bool], has_pooler: bool
@@ -134,33 +115,14 @@ class _Encoder:
 
 @lru_cache(maxsize=4)
 def _load(name: str, device: str) -> _Encoder:
-    if find_spec("transformers") is None:
-        message = "pretrained needs the transformers package; install Taskloom's pretrained extra"
-        raise InputError(message, "backbone.kind")
-    transformers.utils.logging.disable_progress_bar()
-    try:
-        network, report = transformers.AutoModel.from_pretrained(
-            name,
-            use_safetensors=True,
-            trust_remote_code=False,
-            dtype=torch.float32,
-            output_loading_info=True,
-        )
+    with loading(name, "an image model", "backbone.model"):
+        network, has_pooler = frozen_network(name, "backbone.model")
         settings, _ = transformers.ImageProcessingMixin.get_image_processor_dict(name)
-    except (OSError, ValueError, ImportError, SafetensorError) as error:
-        raise InputError(
-            f"{name} could not be loaded; it must be an image model with safetensors weights and "
-            f"no code of its own ({str(error).strip().splitlines()[0]})",
-            "backbone.model",
-        ) from None
-    # A weight that the file lacks is drawn at random, differently in each process.
-    if absent := [key for key in report["missing_keys"] if "pooler" not in key]:
-        raise InputError(f"{name} lacks the weights {absent[0]}", "backbone.model")
-    network = getattr(network, "vision_model", network).to(device).eval().requires_grad_(False)
+    network = getattr(network, "vision_model", network).to(device)
     mean, std = (
         torch.tensor(settings.get(key) or default, device=device).view(-1, 1, 1)
         for key, default in (("image_mean", 0.0), ("image_std", 1.0))
     )
     resizable = "interpolate_pos_encoding" in inspect.signature(network.forward).parameters
     options = {"interpolate_pos_encoding": True} if resizable else {}
-    return _Encoder(network, mean, std, options, has_pooler=not report["missing_keys"])
+    return _Encoder(network, mean, std, options, has_pooler)

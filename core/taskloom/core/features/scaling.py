@@ -23,7 +23,7 @@ class Scaling:
     """Standardises numbers, some on a log scale, one-hots categories and fills gaps.
 
     Each array has an entry for each number or date column. Images need none: they stay bytes
-    until `network_input`.
+    until `network_input`. Packed counts pass through.
     """
 
     schema: Schema
@@ -60,7 +60,7 @@ class Scaling:
         """Of one scaled example."""
         if self.schema.is_image:
             return tuple(self.schema.shape)
-        return (len(self._numbers) + sum(map(len, self._categories.values())),)
+        return (len(self._numbers) + sum(map(len, self._categories.values())) + self.schema.slots,)
 
     def place_of(self, name: str) -> int:
         """Of a number or date column, among the scaled inputs."""
@@ -75,6 +75,7 @@ class Scaling:
         numbers = (numbers - self.centre) / np.where(self.spread > 0, self.spread, np.inf)
         parts = [np.where(np.isnan(numbers), 0.0, numbers.clip(-FARTHEST, FARTHEST))]
         parts += [x[..., [index]] == codes for index, codes in self._categories.items()]
+        parts.append(x[..., x.shape[-1] - self.schema.slots :])
         return torch.from_numpy(np.concatenate(parts, -1, dtype=np.float32))
 
     def user_inputs(self, x: Tensor) -> Array:

@@ -17,13 +17,13 @@ from taskloom.spec.methods import Network
 
 def build_learner(spec: Network, shape: TaskShape, noise: Random | None = None) -> Learner:
     """With `noise`, for meta-training; without, a deterministic learner on the same weights."""
-    backbone = build_backbone(spec.backbone, shape.inputs)
+    backbone = build_backbone(spec.backbone, shape.inputs, shape.slots)
     hooks = [REGULARIZERS[each.kind](each, backbone, noise) for each in spec.regularizers]
-    return LEARNERS[spec.learner.kind](spec.learner, Parts(shape, backbone, hooks))
+    return LEARNERS[spec.learner.kind](spec.learner, Parts(shape, backbone, hooks, noise))
 
 
 def build_predictor(spec: Network, shape: TaskShape, weights: Weights) -> Predictor:
     """A fitted learner, in scaled units."""
     if spec.learner.takes_steps:
         return Trained(build_learner(spec, shape), weights)
-    return partial(DIRECT_LEARNERS[spec.learner.kind](spec.learner).predict, weights)
+    return partial(DIRECT_LEARNERS[spec.learner.kind](spec.learner, shape).predict, weights)

@@ -60,17 +60,9 @@ def _check_sources(spec: Experiment, dataset: Dataset | None, other: Dataset | N
             raise roles_needed(field)
     if spec.evaluate.data is not None:
         first, second = (SINE if d is None else d.schema for d in (dataset, other))
-        forms = [
-            (
-                each.problem,
-                each.shape,
-                [(c.name.lower(), c.kind, c.categories) for c in each.columns],
-            )
-            for each in (first, second)
-        ]
-        if forms[0] != forms[1]:
+        if _form(first) != _form(second):
             raise InputError(
-                f"it must have the same problem, inputs and categories as `data` "
+                f"it must have the same problem, inputs, categories and labels as `data` "
                 f"({first.problem}, shape {first.shape}), but has {second.problem}, "
                 f"shape {second.shape}",
                 "evaluate.data",
@@ -78,6 +70,12 @@ def _check_sources(spec: Experiment, dataset: Dataset | None, other: Dataset | N
         if any(a and b and a != b for a, b in zip(_units(first), _units(second), strict=True)):
             remedy = "put both in one file, and name the test side under data.split"
             raise InputError(f"its units or pixels are on another scale; {remedy}", "evaluate.data")
+
+
+def _form(schema: Schema) -> list[object]:
+    inputs = [(column.name.lower(), column.kind, column.categories) for column in schema.columns]
+    labels = schema.target_column.categories if schema.target_column else []
+    return [schema.problem, schema.shape, inputs, labels]
 
 
 def _units(schema: Schema) -> list[object]:

@@ -11,8 +11,11 @@ from taskloom.spec.methods import Upsampling
 OTHERS = {
     "regression": {"gp": "none", "attention": "stretch"},
     "classification": {"whitened_mean": "none"},
+    "shared_labels": {"fixed_kernel": "none"},
 }
 """The candidates beside the network, each with its augmenter."""
+FOR_MOLECULES = {"fixed_kernel": "none"}
+"""Untrained, since training on a few unrelated assays is worse than none."""
 FOLD_WARMUP_SHARE = 0.25
 """A fold's up-sampler only feeds its network. The one that is stored gets the whole warm-up."""
 
@@ -36,10 +39,13 @@ def candidates(spec: Experiment, schema: Schema) -> dict[str, Candidate]:
     network, found = network_spec(spec, schema).given(), {}
     if isinstance(spec.augment, Upsampling):
         network["augment"]["warmup"] = round(FOLD_WARMUP_SHARE * spec.augment.warmup)
-    for kind, augment in OTHERS[schema.problem].items():
+    others = FOR_MOLECULES if defaults.has_molecules(schema) else OTHERS[schema.problem]
+    for kind, augment in others.items():
         plain = {"learner": {"kind": kind}, "augment": {"kind": augment}, "regularizers": []}
         own = overlay(network | plain, defaults.BY_LEARNER.get((kind, schema.problem), {}))
         own["train"] |= {"steps": min(own["train"]["steps"], spec.train.steps), "compile": "never"}
+        if spec.train.init:  # These start afresh.
+            own["train"]["lr"] *= defaults.GENTLER
         found[kind] = Candidate(Experiment.parse(own), stops_early=False)
     kind = network["learner"]["kind"]
     if spec.augment.kind != "none":

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from taskloom.core.planning import defaults
 from taskloom.core.problems import problem_of
 from taskloom.spec import methods
 from taskloom.spec.data import Schema
@@ -15,7 +16,9 @@ BACKBONES: dict[str, type[methods.Backbone]] = methods.by_kind(methods.BackboneS
 UPSAMPLERS = {
     "regression": ("process", "function", "pointset"),
     "classification": ("transform", "residual"),
+    "shared_labels": ("relabel",),
 }
+CHANGE_INPUTS = (*defaults.MIXES, "meta_maxup", "stretch")
 USE_GRADIENTS = "use maml, meta_sgd or anil"
 NEED_SECOND_ORDER = {
     "cm": "to first order the two fits differ by a constant",
@@ -25,7 +28,7 @@ NEED_SECOND_ORDER = {
 
 def check_combination(spec: Experiment, schema: Schema) -> None:
     for field, reason in chain(
-        _with_data(spec, schema), _with_learner(spec, schema), _with_pixels(spec, schema)
+        _with_data(spec, schema), _with_molecules(spec, schema), _with_learner(spec, schema), _with_pixels(spec, schema)
     ):
         raise InputError(reason, field)
 
@@ -48,9 +51,24 @@ def _with_data(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
         yield "backbone.kind", "conv4 needs images of at least 16 pixels a side"
     if isinstance(spec.augment, methods.Stretch) and problem_of(schema).categorical:
         yield "augment.kind", "stretch is for regression; use atu"
-    allowed = UPSAMPLERS[schema.problem]
+    data, allowed = str(schema.problem), UPSAMPLERS[schema.problem]
+    if schema.string_places:
+        data, allowed = "molecules and text, which cannot be made up", ("relabel",)
     if isinstance(spec.augment, methods.Upsampling) and spec.augment.upsampler not in allowed:
-        yield "augment.upsampler", f"for {schema.problem}, use {' or '.join(allowed)}"
+        yield "augment.upsampler", f"for {data}, use {' or '.join(allowed)}"
+
+
+def _with_molecules(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
+    if not defaults.has_molecules(schema):
+        return
+    if spec.learner and not spec.learner.takes_molecules:
+        yield "learner.kind", f"{spec.learner.kind} takes no molecules; use fixed_kernel"
+    if spec.augment.kind in CHANGE_INPUTS:
+        yield "augment.kind", f"{spec.augment.kind} changes inputs, which molecules do not allow"
+    if getattr(spec.backbone, "identity", False):
+        yield "backbone.identity", "it is not for molecules; leave it out"
+    if spec.train.compile == "always":
+        yield "train.compile", "a step on molecules changes its size, so it cannot be compiled"
 
 
 def _with_pixels(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
@@ -76,6 +94,8 @@ def _with_pixels(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
 def _with_learner(spec: Experiment, schema: Schema) -> Iterator[Conflict]:
     learner, kinds = spec.learner, [each.kind for each in spec.regularizers]
     problem = problem_of(schema)
+    if learner and learner.reads_inputs and spec.augment.kind in defaults.MIXES:
+        yield "augment.kind", f"{learner.kind} compares the inputs, which a mix passes by; use atu"
     if len(set(kinds)) < len(kinds):
         yield "regularizers", "each kind may appear once"
     if learner is None:

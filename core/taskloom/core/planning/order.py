@@ -14,9 +14,9 @@ def order_column(spec: Experiment, dataset: Dataset, other: Dataset | None) -> s
     """`episode.order` as the data spells it. `other` has the same columns, in any letter case."""
     if (asked := spec.episode.order) is None:
         return None
-    if problem_of(dataset.schema).new_classes:
+    if problem_of(dataset.schema).categorical:
         raise InputError("it is for regression alone; leave it out", "episode.order")
-    usable = [column.name for column in dataset.schema.columns if column.kind != "category"]
+    usable = [column.name for column in dataset.schema.columns if column.kind in ("number", "date")]
     matches = [name for name in usable if name.casefold() == asked.strip().casefold()]
     if not matches:
         shown = ", ".join(map(repr, usable[:NAMES_SHOWN])) or "none"

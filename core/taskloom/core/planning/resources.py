@@ -4,6 +4,8 @@ from itertools import pairwise
 from typing import Any
 
 from taskloom.core.features import featuriser_for
+from taskloom.core.planning.defaults import has_molecules
+from taskloom.core.tensors.counts import PLACES
 from taskloom.spec import methods
 from taskloom.spec.data import Schema
 from taskloom.spec.errors import InputError, LimitError
@@ -26,7 +28,7 @@ def plan_resources(spec: Experiment, schema: Schema) -> dict[str, Any]:
         )
     fitting = max(1, BYTES_AT_ONCE // task_bytes)
     chunk = spec.train.chunk if "chunk" in spec.train.model_fields_set else fitting
-    return {"train": {"chunk": min(chunk, spec.train.batch), "compile": _compile(spec)}}
+    return {"train": {"chunk": min(chunk, spec.train.batch), "compile": _compile(spec, schema)}}
 
 
 def _task_bytes(spec: Experiment, schema: Schema) -> int:
@@ -37,6 +39,7 @@ def _task_bytes(spec: Experiment, schema: Schema) -> int:
         weights = 12 * sum(a * b for a, b in pairwise(backbone.channels))
     else:
         inputs = sum(len(c.categories) or 1 for c in schema.columns) or schema.shape[0]
+        inputs += PLACES * bool(schema.slots)
         hidden = backbone.hidden
         skips = len(hidden) if backbone.identity else 0
         activations = 4 * (inputs * (1 + skips) + sum(hidden))
@@ -58,7 +61,7 @@ def _task_bytes(spec: Experiment, schema: Schema) -> int:
     return 4 * ((support + query) * activations + 8 * system)
 
 
-def _compile(spec: Experiment) -> str:
+def _compile(spec: Experiment, schema: Schema) -> str:
     train = spec.train
     parts = [spec.augment, *spec.regularizers, *([spec.learner] if spec.learner else [])]
     obstacles = [part.kind for part in parts if not part.compiles]
@@ -75,5 +78,5 @@ def _compile(spec: Experiment) -> str:
     )
     # On a CPU, compiling makes conv4 slower.
     repays = certain >= STEPS_THAT_REPAY and not isinstance(spec.backbone, methods.Conv4)
-    is_stepped = spec.learner and spec.learner.takes_steps
+    is_stepped = spec.learner and spec.learner.takes_steps and not has_molecules(schema)
     return "always" if repays and is_stepped and not obstacles else "never"

@@ -69,11 +69,15 @@ def _obstacles(subject: Subject) -> dict[str, str | None]:
     no_upsampler = None if subject.upsampler else "the job has no up-sampler"
     featurises = subject.upsampler and subject.upsampler.info.photos
     too_slow = "it would need the features of hundreds of images"
+    no_model = None if subject.model else "the job has no model"
+    if subject.dataset and subject.dataset.schema.string_places:
+        no_upsampler = "molecules and text have no axes to draw them on"
+        no_model = no_upsampler if subject.problem.categorical else no_model
     return {
         "learning": None if subject.result and subject.result.curve else "no learner was trained",
         "tasks": no_upsampler,
         "map": too_slow if featurises else no_upsampler,
-        "fit": None if subject.model else "the job has no model",
+        "fit": no_model,
     }
 
 

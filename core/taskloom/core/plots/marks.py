@@ -14,7 +14,7 @@ SECONDS_A_DAY = 86_400
 
 
 def is_curve(schema: Schema) -> bool:
-    one_axis = schema.shape == [1] and not any(column.categories for column in schema.columns)
+    one_axis = schema.shape == [1] and all(c.kind in ("number", "date") for c in schema.columns)
     return not problem_of(schema).categorical and one_axis
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from taskloom.core.plots.style import BAD, GENERATED, GOOD, INK, MUTED, REAL, figure, label, picture
-from taskloom.core.scoring.verdict import shown, side_of
+from taskloom.core.scoring.verdict import NAMES, shown, side_of
 from taskloom.spec.comparisons import ComparisonResult
 from taskloom.spec.results import CurvePoint, Metric
 
@@ -20,7 +20,7 @@ def learning_picture(
 ) -> Figure:
     page = figure(3.6)
     score, loss = page.subplots(1, 2, sharex=True)
-    score.set_title("Validation accuracy" if metric == "accuracy" else "Validation error (MSE)")
+    score.set_title("Validation error (MSE)" if metric == "mse" else f"Validation {NAMES[metric]}")
     _line(score, {point.step: point.validation for point in curve}, REAL, metric == "mse")
     if metric == "accuracy":
         score.yaxis.set_major_formatter(PercentFormatter(1))
@@ -79,6 +79,8 @@ def comparison_picture(result: ComparisonResult) -> Figure:
     axes.grid(False, axis="y")
     axes.set_title(f"Difference from {label(result.reference, 50)}")
     axes.set_xlabel(
-        "accuracy points (higher is better)" if is_accuracy else "MSE (lower is better)"
+        "MSE (lower is better)"
+        if result.metric == "mse"
+        else f"{NAMES[result.metric]}{' points' * is_accuracy} (higher is better)"
     )
     return page

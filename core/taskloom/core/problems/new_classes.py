@@ -8,9 +8,9 @@ lazy from sklearn.metrics import average_precision_score, roc_auc_score
 lazy from torch import Tensor
 
 from taskloom.core.data.dataset import Dataset
-from taskloom.core.problems.problem import Ask, Problem
+from taskloom.core.problems.labelled import Labelled
+from taskloom.core.problems.problem import Ask
 from taskloom.spec.errors import InputError, LimitError
-from taskloom.spec.results import Prediction
 from taskloom.spec.tasks import Array
 lazy from taskloom.core.tensors.batch import one_hot_by_way
 lazy from taskloom.core.tensors.predictive import Answers, Predictive
@@ -20,11 +20,11 @@ MOST_CLASSES = 1000
 RANKED_QUERIES = 20_000
 
 
-class NewClasses(Problem):
+class NewClasses(Labelled):
     name = "classification"
     metric = "accuracy"
     units = "classes"
-    categorical = new_classes = True
+    new_classes = True
     most_queries, test_queries = 5, 15
 
     def usual_shots(self, rows: int) -> int:
@@ -36,24 +36,6 @@ class NewClasses(Problem):
 
     def episode_targets(self, values: Tensor, rows: Tensor) -> Tensor:
         return one_hot_by_way(rows.shape, values)
-
-    def user_targets(self, y: Tensor) -> Tensor:
-        return y.argmax(-1)
-
-    def loss(self, outputs: Tensor, y: Tensor) -> Tensor:
-        return -(outputs.log_softmax(-1) * y).sum(-1).mean(1)
-
-    def slope_at_zero(self, y: Tensor) -> Tensor:
-        return 1 / y.shape[-1] - y
-
-    def scores(self, answers: Answers) -> Tensor:
-        return answers.mean_by_way(answers.predicted.outputs.argmax(-1) == answers.y.argmax(-1))
-
-    def error(self, answers: Answers) -> float:
-        return 1 - float(self.scores(answers).mean())
-
-    def in_metric(self, error: float) -> float:
-        return 1 - error
 
     def metrics(self, answers: Answers) -> dict[str, float]:
         """How well the probabilities rank each query's own class above the others."""
@@ -98,18 +80,3 @@ class NewClasses(Problem):
 
     def numbers_an_answer(self, support_y: list[Any]) -> int:
         return len(set(support_y)) or 1
-
-    def prediction(
-        self,
-        predicted: Predictive,
-        calibration: Weights,
-        shots: int,
-        level: float,
-        classes: list[Any],
-    ) -> Prediction:
-        logits = predicted.outputs[0]
-        return Prediction(
-            y=[classes[index] for index in logits.argmax(-1).tolist()],
-            classes=classes,
-            probabilities=logits.softmax(-1).tolist(),
-        )

@@ -4,18 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
+lazy import torch
 lazy from torch import Tensor
 
 from taskloom.core.data.dataset import Dataset
 from taskloom.core.problems.target import Target
 from taskloom.core.tensors.size import Size
-from taskloom.spec.data import ProblemName, TargetScale
+from taskloom.spec.data import ProblemName, Schema, TargetScale
 from taskloom.spec.errors import InputError
-from taskloom.spec.results import Metric, Prediction
+from taskloom.spec.results import Goal, Metric, Prediction
 from taskloom.spec.tasks import Array
+lazy from taskloom.core.tensors.batch import TaskBatch
 lazy from taskloom.core.tensors.predictive import Answers, Predictive
 lazy from taskloom.core.tensors.weights import Weights
 
+SIGNS: dict[Goal, int] = {"maximize": 1, "minimize": -1}
 type Ask = Callable[[int | None], Answers | None]
 """Unscaled answers on held-out episodes of so many shots, or as usual. None if rows run out."""
 
@@ -24,7 +27,6 @@ class Problem(ABC):
     """Targets are `[..., C]` tensors: in the user's units, or `scaled` for a learner."""
 
     name: ClassVar[ProblemName]
-    metric: ClassVar[Metric]
     units: ClassVar[str]
     """What a split divides, in words."""
     categorical: ClassVar[bool]
@@ -34,6 +36,14 @@ class Problem(ABC):
     most_queries: ClassVar[int]
     """By default, in a training episode."""
     test_queries: ClassVar[int]
+
+    @property
+    @abstractmethod
+    def metric(self) -> Metric: ...
+
+    def of(self, schema: Schema) -> Self:
+        """For data of this form."""
+        return self
 
     # The form of an episode
 
@@ -52,6 +62,16 @@ class Problem(ABC):
     def ways(self, size: Size) -> int | None:
         """As users see it."""
         return size.ways if self.new_classes else None
+
+    def outputs(self, size: Size) -> int:
+        """`C`"""
+        return size.ways
+
+    def size_of(self, batch: TaskBatch) -> Size:
+        """The batch alone cannot tell shared labels from ways."""
+        if self.new_classes:
+            return batch.size
+        return Size(1, batch.support.y.shape[1], batch.query.y.shape[1])
 
     # The target's scaling
 
@@ -93,6 +113,10 @@ class Problem(ABC):
         """How a numeric target is scaled and bounded. Labels are left as they are."""
         return Target()
 
+    def named(self, y: Array) -> Array:
+        """`user_targets` by their names, if they have any."""
+        return y
+
     def bounded(self, y: Array, patch_y: Tensor | None) -> Array:
         """Generated `user_targets`, within what the training data or the patch show possible."""
         return y
@@ -110,6 +134,10 @@ class Problem(ABC):
     @abstractmethod
     def scores(self, answers: Answers) -> Tensor:
         """`[T, ways]`, in `metric`."""
+
+    def scorable(self, answers: Answers) -> Tensor:
+        """`[T]`: the episodes whose `scores` mean anything."""
+        return torch.ones(len(answers.y), dtype=torch.bool)
 
     @abstractmethod
     def error(self, answers: Answers) -> float:
@@ -159,3 +187,9 @@ class Problem(ABC):
         classes: list[Any],
     ) -> Prediction:
         """One task's calibrated prediction, as `/predict` gives it."""
+
+    # What to measure next
+
+    @abstractmethod
+    def promise(self, predicted: Predictive, support_y: Tensor, goal: Goal) -> Tensor:
+        """`[T, N]`: the log of what measuring each row is worth, after `support_y[S, C]`."""

@@ -11,13 +11,14 @@ lazy from scipy.stats import rankdata
 lazy from torch import Tensor
 
 from taskloom.core.data.dataset import Dataset
-from taskloom.core.problems.problem import Ask, Problem
+from taskloom.core.problems.problem import SIGNS, Ask, Problem
 from taskloom.core.problems.target import Target, spans_decades
 from taskloom.spec.data import TargetScale
 from taskloom.spec.errors import InputError
-from taskloom.spec.results import Prediction
+from taskloom.spec.results import Goal, Prediction
 from taskloom.spec.tasks import Array
 lazy from taskloom.core.tensors.batch import gather
+lazy from taskloom.core.tensors.improvement import log_expected_improvement
 lazy from taskloom.core.tensors.predictive import Answers, Predictive
 lazy from taskloom.core.tensors.weights import Weights
 
@@ -198,6 +199,17 @@ class Regression(Problem):
         spread = self._variance(predicted).sqrt()
         lower, upper, std = (each.flatten().tolist() for each in (*bounds, spread))
         return Prediction(y=y, lower=lower, upper=upper, level=level, std=std)
+
+    def promise(self, predicted: Predictive, support_y: Tensor, goal: Goal) -> Tensor:
+        """On the warped scale: the doubt, or the expected improvement on the best so far."""
+        std = self._warped_std(predicted).squeeze(-1)
+        if goal == "learn":
+            return std.log()
+        mean = SIGNS[goal] * self.target.warped(predicted.outputs).squeeze(-1)
+        if not len(support_y):
+            return mean / self.target.spread
+        best = (SIGNS[goal] * self.target.warped(support_y)).max()
+        return log_expected_improvement(mean - best, std)
 
     def _interval(
         self, predicted: Predictive, calibration: Weights, shots: int, level: float

@@ -10,7 +10,7 @@ from taskloom.core.scoring.intervals import Evidence, by_cluster
 from taskloom.core.tensors.predictive import Answers, Predictor
 from taskloom.core.tensors.randomness import Random
 from taskloom.core.tensors.size import Size
-from taskloom.spec.errors import DivergedError
+from taskloom.spec.errors import DivergedError, InputError
 from taskloom.spec.experiment import Experiment
 
 
@@ -49,5 +49,9 @@ class Exam:
         firsts = np.cumsum([0, *(len(part.clusters) for part in self.parts[:-1])])
         units = np.concatenate([d.units + at for d, at in zip(self.draws, firsts, strict=True)])
         clusters = [name for part in self.parts for name in part.clusters]
-        held_out = by_cluster(scores, units, clusters)
+        counts = np.concatenate([problem.scorable(each).numpy() for each in answers])
+        if not counts.any():
+            message = "no held-out task has both labels among its queries, so there is no ranking "
+            raise InputError(message + "to score; hold out other tasks, or add rows", "data.split")
+        held_out = by_cluster(scores[counts], units[counts], clusters)
         return Evidence(problem.metric, held_out, self.parts[0].clusters_meet, len(self.parts) > 1)

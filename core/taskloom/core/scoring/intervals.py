@@ -89,7 +89,7 @@ class Evidence:
         """With an interval inside the metric's range. `more` is any further doubt."""
         if not self.is_enough:
             return Score(mean=self.mean, ci95=None)
-        interval = _proportion if self.metric == "accuracy" else _positive
+        interval = _positive if self.metric == "mse" else _proportion
         return _score(self.mean, *interval(self.mean, self._spread(more), len(self.held_out)))
 
     def difference(self, more: Spread | None = None) -> Score:

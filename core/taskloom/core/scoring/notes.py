@@ -50,6 +50,8 @@ def notes_on(splits: Splits, dataset: Dataset | None, result: Result) -> Iterato
             f"Prediction intervals rest on fewer than {FEW_TASKS} tasks or groups, so "
             "they may be too narrow or too wide."
         )
+    if spec.train.init:
+        yield f"It started from a stored model. If that knew these {units}, the score flatters."
     if result.transductive:
         yield "Batch norm is transductive: each prediction depends on the other queries."
     if result.steps and result.best_step == 0 and not result.members:

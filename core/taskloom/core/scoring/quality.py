@@ -17,6 +17,7 @@ from taskloom.spec.errors import DivergedError
 from taskloom.spec.results import Quality
 
 JUDGES = {"regression": "gaussian_process", "classification": "nearest_mean"}
+JUDGES["shared_labels"] = JUDGES["regression"]
 ASSESSED_EXAMPLES = 4000
 ANCHORS = 32
 NEIGHBOURS = 5
@@ -28,7 +29,8 @@ FLOOR = 0.01
 
 def judge_for(known: KnownTasks) -> Baseline:
     problem = known.problem.name
-    return tune(FAMILIES[problem][JUDGES[problem]], known.validation_draw).baseline
+    settings = FAMILIES[problem][JUDGES[problem]]
+    return tune(settings, known.validation_draw, known.shape.slots).baseline
 
 
 @torch.no_grad()
@@ -45,6 +47,9 @@ def quality_of(augmenter: Upsampling, known: KnownTasks, unseen: Episodes) -> Qu
     generated = augmenter.generator.generate(weights, training, count, size, 1.0, random)
     if not all(tensor.isfinite().all() for tensor in generated.tensors):
         raise DivergedError("the up-sampler diverged; lower its adversarial weights", "augment")
+    generated, training, held_out = (
+        each.expanded(known.shape.slots) for each in (generated, training, held_out)
+    )
     return assess(generated, training, held_out, known.problem, judge_for(known))
 
 
@@ -83,7 +88,7 @@ def _descriptions(
     if problem.new_classes:
         return batch.by_class().mean(2).flatten(0, 1).flatten(1)
     at_anchors = ExampleBatch(anchors.expand(len(batch), -1, -1), anchors.new_empty(0))
-    return baseline(Geometry.of(TaskBatch(batch.pooled(), at_anchors))).squeeze(-1)
+    return baseline(Geometry.of(TaskBatch(batch.pooled(), at_anchors))).flatten(1)
 
 
 def _points(batch: TaskBatch, problem: Problem) -> Tensor:
@@ -122,8 +127,8 @@ def _recall(real: Tensor, generated: Tensor) -> float:
 
 def _error_and_skill(batch: TaskBatch, problem: Problem, baseline: Baseline) -> tuple[float, float]:
     """The baseline's error, and the share of error it avoids by using the task's own support."""
-    size = batch.size
-    counted = torch.ones(len(batch), size.ways, size.queries, device=batch.query.y.device)
+    size = problem.size_of(batch)
+    counted = batch.query.y.new_ones(len(batch), size.ways, size.queries, dtype=torch.bool)
     strangers = replace(batch, support=batch.support[torch.arange(len(batch)).roll(1)])
     own, other = (
         problem.error(Answers(Predictive(baseline(Geometry.of(tasks))), batch.query.y, counted))

@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from taskloom.core.scoring.intervals import Evidence
 from taskloom.spec.results import Metric, Score
 
+NAMES: dict[Metric, str] = {"mse": "MSE", "accuracy": "accuracy", "auroc": "AUROC"}
+FORMATS: dict[Metric, str] = {"mse": ".4g", "accuracy": ".1%", "auroc": ".3f"}
+
 
 def shown(metric: Metric, value: float) -> str:
-    return f"{value:.1%}" if metric == "accuracy" else f"{value:.4g}"
+    return format(value, FORMATS[metric])
 
 
 def gain(metric: Metric, difference: float) -> float:
     """Positive where the difference is an improvement."""
-    return difference if metric == "accuracy" else -difference
+    return -difference if metric == "mse" else difference
 
 
 def improvement(new: Evidence, old: Evidence) -> Score:
@@ -40,7 +43,7 @@ def too_few(evidence: Evidence) -> str:
 def verdict(model: Evidence, baselines: Mapping[str, Evidence]) -> str:
     """One sentence, which claims a lead only where the interval of the difference shows one."""
     metric, best = model.metric, best_of(baselines)
-    own = f"model ({'accuracy' if metric == 'accuracy' else 'MSE'} {shown(metric, model.mean)})"
+    own = f"model ({NAMES[metric]} {shown(metric, model.mean)})"
     rival = f"{best.replace('_', ' ')} ({shown(metric, baselines[best].mean)})"
     if not model.is_enough:
         return f"The {own} cannot be compared with the best baseline, {rival}: {too_few(model)}."
@@ -53,7 +56,7 @@ def verdict(model: Evidence, baselines: Mapping[str, Evidence]) -> str:
 
 def on_generated_tasks(metric: Metric, improved: Score) -> str:
     """`improved` is from `improvement`."""
-    score = "accuracy" if metric == "accuracy" else "MSE"
+    score = NAMES[metric]
     moved = "raised" if gain(metric, improved.mean) > 0 else "lowered"
     is_clear = side_of(metric, improved) != 0
     return (

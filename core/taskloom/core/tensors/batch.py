@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from taskloom.core.tensors.counts import expanded
 from taskloom.core.tensors.size import Size
 
 type Index = slice | Tensor
@@ -75,6 +76,11 @@ class TaskBatch:
         """Support and query together."""
         support_x, support_y, x, y = self.tensors
         return ExampleBatch(torch.cat([support_x, x], 1), torch.cat([support_y, y], 1))
+
+    def expanded(self, slots: int) -> TaskBatch:
+        """With packed counts as ordinary inputs."""
+        support_x, support_y, x, y = self.tensors
+        return TaskBatch.of(expanded(support_x, slots), support_y, expanded(x, slots), y)
 
     def in_order(self, column: int | None) -> TaskBatch:
         """With each task's lowest values of that input as its support."""

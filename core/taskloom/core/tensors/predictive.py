@@ -66,6 +66,10 @@ class Questions:
         parts = (tensor.split(tasks) for tensor in (self.support, self.y, self.query))
         return (Questions(self.x, *part) for part in zip(*parts, strict=True))
 
+    def less(self, mean: Tensor) -> Questions:
+        """With targets that count from each row's `mean[rows, C]`."""
+        return replace(self, y=self.y - gather(mean, self.support))
+
     def supports(self) -> ExampleBatch:
         return ExampleBatch(network_input(gather(self.x, self.support)), self.y)
 

@@ -53,7 +53,7 @@ class Fit:
             weights = trainer.best
         else:
             yield Progress(phase="training")
-            weights = DIRECT_LEARNERS[learner.kind](learner).learn(known)
+            weights = DIRECT_LEARNERS[learner.kind](learner, known.shape).learn(known)
         self.member = Member(known.spec.network(), known.coding, known.shape.size, weights)
 
     def model(self) -> Model:
@@ -75,7 +75,9 @@ class Fit:
     def validation(self) -> float:
         answers = self.answers(self.known.random(""))
         assert answers
-        return float(self.known.problem.scores(answers).mean())
+        problem = self.known.problem
+        scores = problem.scores(answers)[problem.scorable(answers)]
+        return float(scores.mean()) if len(scores) else problem.in_metric(problem.error(answers))
 
     def curve(self) -> list[CurvePoint]:
         checks = self.trainer.history.checks if self.trainer else []

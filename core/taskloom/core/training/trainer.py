@@ -48,6 +48,10 @@ class Trainer:
         self.streams = [known.random(name) for name in STREAMS]
         self.learner = build_learner(network, known.shape)
         weights = self.learner.initial(known.random("initial weights"))
+        for name, stored in (known.start.weights if known.start else {}).items():
+            # A regularizer's own weights, or a head for other ways, may not be there to take.
+            if name in weights and weights[name].shape == stored.shape:
+                weights[name] = stored.to(known.device)
         self.layout = Layout(weights)
         self.state = State.start(self.layout.flatten(weights))
         noisy = build_learner(network, known.shape, self.streams[2])

@@ -22,7 +22,7 @@ class Mlti(Augmenter[methods.Mlti]):
 
     def __call__(self, batch: TaskBatch, probe: Probe, random: Random) -> TaskBatch:
         shape, concentration = self.setting.shape, self.spec.concentration
-        own, other = self._pairs(len(batch), batch.size, random)
+        own, other = self._pairs(len(batch), shape.problem.size_of(batch), random)
         weight = random.beta(concentration, concentration, len(batch), 1)
         stage = int(random.numpy.integers(self.setting.stages))
         if shape.problem.categorical and not shape.is_image:

@@ -43,9 +43,10 @@ class Upsampling(Augmenter[methods.Upsampling]):
         if count == 0:
             return batch
         patch = batch[:count][: self.generator.most_parents]
+        size = self.setting.shape.problem.size_of(batch)
         with torch.no_grad():
             generated = self.generator.generate(
-                self.optimizer.weights, patch, count, batch.size, self.spec.stray, random
+                self.optimizer.weights, patch, count, size, self.spec.stray, random
             )
         return TaskBatch.join([generated, batch[count:]])[random.permutations(len(batch))]
 

@@ -6,6 +6,7 @@ from taskloom.core.methods.generators.generator import TaskGenerator
 from taskloom.core.methods.generators.image_transform import ImageTransform
 from taskloom.core.methods.generators.pointset import PointSet
 from taskloom.core.methods.generators.process import ProcessGenerator
+from taskloom.core.methods.generators.relabel import Relabel
 from taskloom.core.methods.generators.residual import Residual
 from taskloom.core.methods.generators.table_transform import TableTransform
 from taskloom.spec.methods import Upsampling
@@ -14,6 +15,7 @@ from taskloom.spec.methods import Upsampling
 def build_generator(spec: Upsampling, shape: TaskShape) -> TaskGenerator:
     generators: dict[str, type[TaskGenerator]] = {
         "pointset": PointSet,
+        "relabel": Relabel,
         "residual": Residual,
         "process": ProcessGenerator,
         "function": FunctionGenerator,

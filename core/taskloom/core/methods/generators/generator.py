@@ -19,6 +19,8 @@ class TaskGenerator(ABC):
     fixed_size = False
     needs_patch = True
     holds_examples = False
+    keeps_inputs = False
+    """Whether each generated row has the very inputs of a row of its patch."""
     learns_from_emd = True
     """Whether the EMD term alone has anything to teach `weights`."""
     lr = 1e-3

@@ -5,6 +5,7 @@ from typing import Any
 
 from taskloom.core.methods.learners.anil import Anil
 from taskloom.core.methods.learners.attention import Attention
+from taskloom.core.methods.learners.deep_kernel import DeepKernel
 from taskloom.core.methods.learners.learner import Learner, Parts
 from taskloom.core.methods.learners.maml import Maml
 from taskloom.core.methods.learners.meta_sgd import MetaSgd
@@ -14,6 +15,7 @@ from taskloom.core.methods.learners.svm import Svm
 
 LEARNERS: dict[str, Callable[[Any, Parts], Learner]] = {
     "attention": Attention,
+    "deep_kernel": DeepKernel,
     "maml": Maml,
     "meta_sgd": MetaSgd,
     "anil": Anil,

@@ -77,11 +77,6 @@ class Attention(Learner):
         surprise = (y - mean).square() / variance + (variance / LEAST_NOISE).log()
         return (weight * surprise).mean((1, 2))
 
-    def initial_gradient(self, weights: Weights, examples: ExampleBatch) -> Weights:
-        """The paper defines none for a solved head: this is that of a linear head at zero."""
-        error = self.problem.slope_at_zero(examples.y)
-        return {"head.weight": examples.x.mT @ error / examples.y.shape[1]}
-
 
 def _family(weights: Weights, memory: Tensor, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """At `features[T, N, F]`: the mean `[T, N, 1]`, basis `[T, N, RANK]` and noise variance."""

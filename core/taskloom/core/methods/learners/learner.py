@@ -49,6 +49,8 @@ class Parts:
     shape: TaskShape
     backbone: Backbone
     hooks: Sequence[Hooks] = ()
+    noise: Random | None = None
+    """Given in meta-training alone."""
 
 
 class Learner(ABC):
@@ -73,9 +75,13 @@ class Learner(ABC):
     def predict(self, weights: Weights, fitted: Weights, examples: ExampleBatch) -> Predictive:
         """A distribution over the target of each encoded example."""
 
-    @abstractmethod
     def initial_gradient(self, weights: Weights, examples: ExampleBatch) -> Weights:
-        """Each task's loss gradient before adapting (ATU, eq. 4)."""
+        """Each task's loss gradient before adapting (ATU, eq. 4).
+
+        The paper defines none for a solved head: this is that of a linear head at zero.
+        """
+        error = self.problem.slope_at_zero(examples.y)
+        return {"head.weight": examples.x.mT @ error / examples.y.shape[1]}
 
     def initial(self, random: Random) -> Weights:
         weights = self.backbone.initial(random)

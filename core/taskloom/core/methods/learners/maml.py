@@ -21,7 +21,8 @@ class Maml(Learner):
         self.spec = spec
 
     def initial_head(self, backbone: Weights, random: Random) -> Weights:
-        return new_dense("head", self.backbone.features, self.shape.size.ways, random)
+        outputs = self.problem.outputs(self.shape.size)
+        return new_dense("head", self.backbone.features, outputs, random)
 
     def adapts(self, name: str) -> bool:
         layers = ("head", "stage") if self.adapts_backbone else "head"

@@ -12,19 +12,20 @@ from taskloom.spec import methods
 
 
 class R2d2(SolvedHead):
-    """A calibrated regression head fits what a meta-learned prior mean leaves over."""
+    """With no new classes, a calibrated head fits what a meta-learned prior mean leaves over."""
 
     def __init__(self, spec: methods.R2d2, parts: Parts) -> None:
         super().__init__(spec, parts)
         self.ridge = spec.ridge
-        self.has_prior = spec.calibrate and not self.problem.categorical
+        self.has_prior = spec.calibrate and not self.problem.new_classes
 
     def initial_head(self, backbone: Weights, random: Random) -> Weights:
         weights = super().initial_head(backbone, random)
         if self.calibrate:
             weights["head.log_ridge"] = torch.zeros(1, device=random.device)
         if self.has_prior:
-            weights |= new_dense("prior", self.backbone.features, 1, random, gain=0.0)
+            outputs = self.problem.outputs(self.shape.size)
+            weights |= new_dense("prior", self.backbone.features, outputs, random, gain=0.0)
         return weights
 
     def fit(self, weights: Weights, features: Tensor, y: Tensor) -> Tensor:

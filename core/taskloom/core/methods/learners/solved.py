@@ -40,11 +40,6 @@ class SolvedHead(Learner):
         scores = self.scores(weights, fitted["head.weight"], examples.x)
         return Predictive(scores * learned_factor(weights, "head.log_scale"))
 
-    def initial_gradient(self, weights: Weights, examples: ExampleBatch) -> Weights:
-        """The paper defines none for a solved head: this is that of a linear head at zero."""
-        error = self.problem.slope_at_zero(examples.y)
-        return {"head.weight": examples.x.mT @ error / examples.y.shape[1]}
-
 
 def learned_factor(weights: Weights, name: str) -> Tensor | float:
     """A positive multiplier that starts at 1, and stays there if it is not learned."""

@@ -8,7 +8,9 @@ from taskloom.core.episodes.known import KnownTasks
 from taskloom.core.episodes.source import Episodes
 from taskloom.core.scoring.baselines import simple
 from taskloom.core.scoring.baselines.boosting import boosting
+from taskloom.core.scoring.baselines.forests import pooled_forest, random_forest
 from taskloom.core.scoring.baselines.mixed_model import mixed_model
+from taskloom.core.scoring.baselines.neighbours import tanimoto_neighbours
 from taskloom.core.scoring.baselines.whitened_mean import whitened_mean
 from taskloom.core.tensors.predictive import Predictor
 
@@ -18,7 +20,9 @@ type Learning = Callable[[KnownTasks, Episodes], Predictor | None]
 LEARNING: dict[str, dict[str, Learning]] = {
     "regression": {"mixed_model": mixed_model, "boosting": boosting},
     "classification": {"whitened_mean": whitened_mean},
+    "shared_labels": {"pooled_forest": pooled_forest},
 }
+FOR_MOLECULES = {"random_forest": random_forest, "tanimoto_neighbours": tanimoto_neighbours}
 
 
 @torch.no_grad()
@@ -27,11 +31,14 @@ def fit_baselines(known: KnownTasks, everything: Episodes | None = None) -> dict
 
     Beside a model that learned from the validation tasks too, they learn from `everything`.
     """
-    draw, problem = known.validation_draw, known.problem.name
+    draw, problem, slots = known.validation_draw, known.problem.name, known.shape.slots
+    learning = LEARNING[problem]
+    if slots:
+        pooled = {} if known.problem.new_classes else {"pooled_forest": pooled_forest}
+        learning = {**FOR_MOLECULES, **pooled}
     fitted: dict[str, Predictor | None] = {
-        name: simple.tune(settings, draw) for name, settings in simple.FAMILIES[problem].items()
+        name: simple.tune(settings, draw, slots)
+        for name, settings in simple.FAMILIES[problem].items()
     }
-    fitted |= {
-        name: learn(known, everything or known.train) for name, learn in LEARNING[problem].items()
-    }
+    fitted |= {name: learn(known, everything or known.train) for name, learn in learning.items()}
     return {name: known.coding.around(each, known.device) for name, each in fitted.items() if each}

@@ -53,6 +53,9 @@ def _shared(trees: HistGradientBoostingRegressor, rounds: int, x: Tensor) -> Ten
 def _predict(
     trees: HistGradientBoostingRegressor, rounds: int, process: Predictor, questions: Questions
 ) -> Predictive:
-    mean = _shared(trees, rounds, questions.x)
-    residuals = replace(questions, y=questions.y - gather(mean, questions.support))
-    return Predictive(process(residuals).outputs + gather(mean, questions.query))
+    return corrected(_shared(trees, rounds, questions.x), process, questions)
+
+
+def corrected(mean: Tensor, process: Predictor, questions: Questions) -> Predictive:
+    """The `mean` of each row, plus what `process` makes of its errors on the support."""
+    return Predictive(process(questions.less(mean)).outputs + gather(mean, questions.query))

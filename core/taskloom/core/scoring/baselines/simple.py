@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from taskloom.core.episodes.source import Draw
-from taskloom.core.tensors.batch import TaskBatch
+from taskloom.core.tensors.batch import TaskBatch, gather
+from taskloom.core.tensors.counts import PLACES, expanded
 from taskloom.core.tensors.linear_algebra import solve_penalised
 from taskloom.core.tensors.predictive import Predictive, Questions
 
@@ -24,8 +25,8 @@ class Geometry:
         self.support, self.query, self.squares, self.y = support, query, squares, y
 
     @classmethod
-    def of(cls, batch: TaskBatch) -> Geometry:
-        support, query = batch.support.x.flatten(2), batch.query.x.flatten(2)
+    def of(cls, batch: TaskBatch, slots: int = 0) -> Geometry:
+        support, query = (expanded(s.x.flatten(2), slots) for s in (batch.support, batch.query))
         width = support.shape[-1]
         squares = torch.linalg.vector_norm(query, dim=-1, keepdim=True).square()
         products = support @ support.mT / width, query @ support.mT / width
@@ -117,6 +118,10 @@ FAMILIES: dict[str, dict[str, Sequence[Baseline]]] = {
     },
 }
 """The settings of each baseline, for each problem."""
+FAMILIES["shared_labels"] = {
+    "logistic_regression": FAMILIES["classification"]["logistic_regression"],
+    "gaussian_process": FAMILIES["regression"]["gaussian_process"],
+}
 
 
 @dataclass(frozen=True)
@@ -124,22 +129,34 @@ class Simple:
     """One setting, as a predictor."""
 
     baseline: Baseline
+    slots: int = 0
 
     def __call__(self, questions: Questions) -> Predictive:
-        return Predictive(torch.cat([self.baseline(tasks) for tasks in _geometries(questions)]))
+        geometries = _geometries(questions, self.slots)
+        return Predictive(torch.cat([self.baseline(tasks) for tasks in geometries]))
 
 
-def tune(settings: Sequence[Baseline], validation: Draw) -> Simple:
-    """The best of `settings`, which share the work of finding the geometry."""
-    geometries = list(_geometries(validation.questions))
+def tune(
+    settings: Sequence[Baseline], validation: Draw, slots: int = 0, mean: Tensor | None = None
+) -> Simple:
+    """The best of `settings`, which share the work of finding the geometry.
+
+    With a `mean` for each row of `validation.questions`, they fit what that misses.
+    """
+    questions = validation.questions if mean is None else validation.questions.less(mean)
+    geometries = list(_geometries(questions, slots))
+    start = 0 if mean is None else gather(mean, questions.query)
+    if slots:  # Expanded, a few tasks fill a piece. Their geometries are small.
+        parts = zip(*((g.support, g.query, g.squares, g.y) for g in geometries), strict=True)
+        geometries = [Geometry(*map(torch.cat, parts))]
 
     def error(setting: Baseline) -> float:
-        predicted = Predictive(torch.cat([setting(tasks) for tasks in geometries]))
+        predicted = Predictive(start + torch.cat([setting(tasks) for tasks in geometries]))
         return validation.problem.error(validation.beside(predicted))
 
-    return Simple(min(settings, key=error))
+    return Simple(min(settings, key=error), slots)
 
 
-def _geometries(questions: Questions) -> Iterator[Geometry]:
-    for tasks in questions.pieces(questions.support.shape[1]):
-        yield Geometry.of(TaskBatch(tasks.supports(), tasks.queries()))
+def _geometries(questions: Questions, slots: int) -> Iterator[Geometry]:
+    for tasks in questions.pieces(questions.support.shape[1] + PLACES * bool(slots)):
+        yield Geometry.of(TaskBatch(tasks.supports(), tasks.queries()), slots)

@@ -5,8 +5,9 @@ export const number = (value, digits = 3) => String(Number(value.toPrecision(dig
 export const percent = (value) => `${(100 * value).toFixed(1)}%`;
 export const words = (name) => sentence(name.replaceAll("_", " "));
 export const sentence = (text) => text.slice(0, 1).toUpperCase() + text.slice(1);
-export const metricName = (metric) => (metric === "mse" ? "Mean squared error" : "Accuracy");
-const measure = (value, metric) => (metric === "mse" ? number(value) : percent(value));
+const METRICS = { mse: "Mean squared error", accuracy: "Accuracy", auroc: "AUROC" };
+export const metricName = (metric) => METRICS[metric];
+const measure = (value, metric) => (metric === "accuracy" ? percent(value) : number(value));
 
 export const ratio = (value) => (value > 100 ? "> 100" : value.toFixed(2));
 
@@ -14,7 +15,7 @@ export function score({ mean, ci95, interval }, metric) {
   if (interval)
     return `${measure(mean, metric)} (${interval.map((end) => measure(end, metric)).join(" to ")})`;
   if (ci95 == null) return measure(mean, metric);
-  return `${measure(mean, metric)} ± ${metric === "mse" ? number(ci95, 2) : percent(ci95)}`;
+  return `${measure(mean, metric)} ± ${metric === "accuracy" ? percent(ci95) : number(ci95, 2)}`;
 }
 
 export function bytes(size) {

@@ -14,7 +14,14 @@ const ROLES = {
     ["group", "Group", "Optional. Related classes stay on one side of the split."],
     ["domain", "Domain", "Optional. For episodes across domains."],
   ],
+  shared_labels: [
+    ["task", "Assay", "Names the assay, or other task, that each row belongs to."],
+    ["label", "Outcome", "The label to predict, such as active or inactive."],
+    ["group", "Group", "Optional. Related tasks stay on one side of the split."],
+  ],
 };
+
+const STRINGS = { molecule: "Columns of SMILES", text: "Columns of free text" };
 
 export const chosenRoles = ({ id }) => JSON.parse(localStorage.getItem(`roles/${id}`)) ?? {};
 
@@ -31,10 +38,12 @@ export function rolesForm(dataset, onChange) {
     });
     return h("fieldset", { class: "fields", name: problem }, pickers);
   });
-  const problem = example?.problem ?? (roles.label ? "classification" : "regression");
+  const labelled = roles.task ? "shared_labels" : "classification";
+  const problem = example?.problem ?? (roles.label ? labelled : "regression");
   const kinds = [
     { value: "regression", text: "A number (regression)" },
     { value: "classification", text: "A class (classification)" },
+    { value: "shared_labels", text: "The same labels in every task" },
   ].map((kind) => ({
     ...kind,
     checked: kind.value === problem,
@@ -45,6 +54,9 @@ export function rolesForm(dataset, onChange) {
     text: name,
     checked: roles.ignore?.includes(name),
   }));
+  const types = typeof roles.types === "string" ? JSON.parse(roles.types) : (roles.types ?? {});
+  const typed = (type) =>
+    header.map((name) => ({ value: name, text: name, checked: types[name] === type }));
   const form = h(
     "form",
     {},
@@ -56,6 +68,14 @@ export function rolesForm(dataset, onChange) {
       h("summary", {}, "Leave columns out"),
       choices("Columns to ignore", "checkbox", "ignore", unused),
     ),
+    h(
+      "details",
+      {},
+      h("summary", {}, "Molecules and text"),
+      Object.entries(STRINGS).map(([type, legend]) =>
+        choices(legend, "checkbox", type, typed(type)),
+      ),
+    ),
   );
   const showProblem = () => {
     for (const s of sections) s.hidden = s.disabled = s.name !== form.elements.problem.value;
@@ -64,10 +84,16 @@ export function rolesForm(dataset, onChange) {
     showProblem();
     const values = new FormData(form);
     const picked = [...values].filter(
-      ([name, value]) => value && !["problem", "ignore"].includes(name),
+      ([name, value]) => value && !["problem", "ignore", ...Object.keys(STRINGS)].includes(name),
     );
     const ignore = values.getAll("ignore");
     const chosen = { ...Object.fromEntries(picked), ...(ignore.length && { ignore }) };
+    const stated = [
+      ...Object.entries(dataset.roles.types).filter(([, type]) => !(type in STRINGS)),
+      ...[...values].filter(([type]) => type in STRINGS).map(([type, name]) => [name, type]),
+    ];
+    // As JSON, which both a query and a spec take.
+    if (stated.length) chosen.types = JSON.stringify(Object.fromEntries(stated));
     localStorage.setItem(`roles/${dataset.id}`, JSON.stringify(chosen));
     onChange();
   });

@@ -35,10 +35,10 @@ export function upsampleSnippets({ id, job, info }) {
 }
 
 export function predictSnippets({ id, info: { example } }) {
-  const row = example.columns.map((c) =>
-    c.kind === "number" ? 0 : (c.categories[0] ?? "2024-01-31"),
-  );
-  const y = example.problem === "regression" ? [0.5, 1.5] : ["a", "b"];
+  const cells = { number: 0, date: "2024-01-31", molecule: "CCO", text: "Some words" };
+  const row = example.columns.map((c) => cells[c.kind] ?? c.categories[0]);
+  const [first = "a", second = "b"] = example.target_column?.categories ?? [];
+  const y = example.problem === "regression" ? [0.5, 1.5] : [first, second];
   const small = row.length && row.length <= 8;
   const body = small
     ? quoted(JSON.stringify({ model: id, support: { x: [row, row], y }, x: [row] }))

@@ -4,6 +4,7 @@ import { bytes, episodeName, exampleForm, moment, words } from "../format.js";
 import { shortName } from "../methods.js";
 import { deleteButton, downloadButton, listing } from "../resources.js";
 import { predictSnippets } from "../snippets.js";
+import { suggestCard } from "../suggest.js";
 import { card, empty, facts, heading, hint, link } from "../widgets.js";
 
 export async function models(page) {
@@ -35,6 +36,7 @@ export async function model({ id }) {
     Predicts: info.example.target,
     Takes: exampleForm(info.example),
     Backbone: info.backbone,
+    Features: info.featuriser,
     "Trained on": episodeName(info),
     Size: bytes(model.size),
   });
@@ -48,6 +50,7 @@ export async function model({ id }) {
     ),
     errors,
     card(null, about, inputs && hint(`Inputs, in order: ${inputs}`)),
+    suggestCard(model),
     predictSnippets(model),
   ];
 }

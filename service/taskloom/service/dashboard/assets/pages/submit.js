@@ -55,7 +55,7 @@ function experiment(values, datasets) {
     backbone: kind("backbone"),
     augment: kind("augment"),
     regularizers: regularizers.length ? regularizers : undefined,
-    train: given({ steps: number("steps") }),
+    train: given({ steps: number("steps"), init: values.get("init") || undefined }),
     seed: number("seed"),
   });
 }
@@ -86,6 +86,8 @@ async function submitPage({ params }, { route, title, about, more, toSpec }) {
   const ways = field("Ways", whole("ways", 2), "Classes in a task.");
   const name = h("input", { type: "text", name: "name", maxlength: 200, placeholder: "Optional" });
   const order = field("Forecast along", select("order", []), "Early rows in, later rows out.");
+  const { items: models } = await get(`/models?limit=${RECENT_DATASETS}`);
+  const starts = [["", "Nothing"], ...models.map(({ id, info }) => [id, info.name ?? id])];
   const needsRoles = h("div");
   const fields = h(
     "div",
@@ -100,6 +102,7 @@ async function submitPage({ params }, { route, title, about, more, toSpec }) {
       field("Queries", whole("queries", 1), "Examples to be scored on."),
       order,
       field("Steps", whole("steps", 1), "Training may stop sooner."),
+      field("Build on", select("init", starts), "A stored model with the same inputs."),
     ),
     more,
     choices("Regularizers", "checkbox", "regularizers", boxes(methods.regularizers)),
@@ -132,9 +135,10 @@ async function submitPage({ params }, { route, title, about, more, toSpec }) {
     const dataset = datasets.find(({ id }) => id === data.value);
     pasted.hidden = !(fields.hidden = form.elements.mode.value === "spec");
     pool.hidden = Boolean(dataset);
-    const hasClasses = dataset && (dataset.summary.classes || chosenRoles(dataset).label);
+    const { task, label } = dataset ? { ...dataset.roles, ...chosenRoles(dataset) } : {};
+    const hasClasses = dataset && (dataset.summary.classes || (label && !task && !dataset.roles.wide));
     ways.hidden = form.elements.ways.disabled = !hasClasses;
-    const columns = dataset && !hasClasses ? dataset.summary.header : [];
+    const columns = dataset && !hasClasses && !label ? dataset.summary.header : [];
     const chosen = form.elements.order.value;
     const option = (value, text) => h("option", { value, selected: value === chosen }, text);
     fill(form.elements.order, [option("", "No forecast"), ...columns.map((c) => option(c, c))]);
