@@ -26,7 +26,7 @@ def screens(folder, **options):
 
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
-    return screens(tmp_path_factory.mktemp("screens"), tasks=16, labels=("no", "yes"))
+    return screens(tmp_path_factory.mktemp("screens"), tasks=48, labels=("no", "yes"))
 
 
 @pytest.fixture(scope="module")

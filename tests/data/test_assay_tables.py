@@ -85,3 +85,9 @@ def test_a_wide_table_of_outcomes_has_a_task_for_each_assay(read):
     lines = [f"{smiles},{at % 2},{['', 0, 1][at % 3]}" for at, smiles in enumerate(SMILES[:30])]
     upload = read("\n".join(["smiles,AhR,p53", *lines]), wide=True, features=["smiles"], label="on")
     assert upload.summary.sizes == {"AhR": 30, "p53": 20} and upload.dataset.y.sum() == 25
+
+
+def test_the_potency_behind_a_label_is_pointed_out(read):
+    noise, task = np.random.default_rng(0).normal(size=60).round(3), np.arange(60) % 3
+    upload = read(table(potency=noise + task, hit=noise > 0), task="task", label="hit")
+    assert ["'potency'" in each for each in upload.warnings if "parts the labels" in each] == [True]

@@ -14,12 +14,14 @@ from taskloom.spec.tasks import Array
 SAME_ORDER = 0.999
 """Spearman's correlation. Rounding keeps a converted copy just under 1."""
 LEAST_ROWS, MOST_ROWS = 12, 5000
+PARTED_SHARE = 0.9
 
 
 def without_leaks(dataset: Dataset, findings: Findings) -> Dataset:
     """Refuses an input that gives the answer away, and groups tasks that may be replicates."""
     unit, y, units, fixed = dataset.unit, dataset.y, len(dataset.unit_names), []
     some = slice(None, None, len(unit) // MOST_ROWS + 1)
+    is_labelled = bool(dataset.schema.target_column and dataset.schema.target_column.categories)
     for column, values in zip(dataset.schema.columns, dataset.x.T, strict=True):
         if column.kind in STRING_KINDS:
             continue
@@ -28,6 +30,11 @@ def without_leaks(dataset: Dataset, findings: Findings) -> Dataset:
             gives_away = _sorts_classes(values, unit, is_date=column.kind == "date")
         else:
             gives_away = column.kind != "category" and _follows(values[some], y[some])
+        if is_labelled and column.kind == "number" and _parts_labels(values, dataset):
+            findings.warn(
+                f"Kept, but {name} parts the labels perfectly within the tasks. If the label was "
+                "made from it, the score will flatter: leave it out with ignore."
+            )
         if gives_away:
             remedy = "leave it out with ignore, or list it in features if new rows will have it"
             raise InputError(f"{name} gives the answer away; {remedy}", "features")
@@ -68,6 +75,19 @@ def _follows(values: Array, y: Array) -> bool:
     ranks = [pl.Series(each[~np.isnan(values)]).rank().to_numpy() for each in (values, y)]
     can_tell = len(ranks[0]) >= LEAST_ROWS and all(map(np.ptp, ranks))
     return bool(can_tell and abs(np.corrcoef(ranks)[0, 1]) >= SAME_ORDER)
+
+
+def _parts_labels(values: Array, dataset: Dataset) -> bool:
+    """Whether each task has a threshold on it that gives the last label, as a potency would."""
+    assert dataset.y is not None
+    rows = pl.DataFrame({"unit": dataset.unit, "x": values, "last": dataset.y == dataset.y.max()})
+    last, rest = pl.col("x").filter("last"), pl.col("x").filter(~pl.col("last"))
+    is_parted = (last.min() >= rest.max()) | (last.max() <= rest.min())
+    tasks = (
+        rows.drop_nans().group_by("unit").agg(is_parted & (last.mean() != rest.mean()), pl.len())
+    )
+    told = tasks.filter(pl.col("len") >= LEAST_ROWS)["x"].drop_nulls()
+    return bool(told.sum() > PARTED_SHARE * len(told))
 
 
 def _sorts_classes(values: Array, unit: Array, is_date: bool) -> bool:
