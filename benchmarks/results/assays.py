@@ -162,9 +162,9 @@ class Measured:
     rows: Callable
     page = "assays.md"
 
-    def experiments(self):
+    def work(self):
         torch.set_num_threads(1)  # So that the minutes are those of one process.
-        return []
+        return trained, []
 
 
 TABLES = {
