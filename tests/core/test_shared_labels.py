@@ -70,14 +70,15 @@ def test_the_default_learns_what_tasks_share(run):
 
 
 def test_probabilities_match_how_often_new_tasks_are_positive(run, tmp_path):
-    model, new = run.outcome().model, screens(tmp_path, tasks=60, seed=1)
-    tasks = zip(new.x.reshape(60, 80, 2), new.y.reshape(60, 80), strict=True)
-    belief = np.concatenate([model.predict(x[:16], y[:16], x[16:]).probabilities for x, y in tasks])
-    truth, bins = new.y.reshape(60, 80)[:, 16:].ravel(), np.digitize(belief[:, 1], [0.05, 0.2, 0.5])
-    for place in range(4):
-        assert belief[bins == place, 1].mean() == pytest.approx(
-            truth[bins == place].mean(), abs=0.1
-        )
+    """One support decides all of its task's errors, so this needs many tasks."""
+    model, new = run.outcome().model, screens(tmp_path, tasks=200, rows=40, seed=2)
+    x, y = new.x.reshape(200, 40, 2), new.y.reshape(200, 40)
+    answers = (model.predict(own[:16], hit[:16], own[16:]) for own, hit in zip(x, y, strict=True))
+    belief = np.concatenate([answer.probabilities[:, 1] for answer in answers])
+    truth, bins = y[:, 16:].ravel(), np.digitize(belief, [0.05, 0.2, 0.5])
+    for place, slack in enumerate([0.015, 0.06, 0.13, 0.13]):
+        own = bins == place
+        assert belief[own].mean() == pytest.approx(truth[own].mean(), abs=slack)
 
 
 @pytest.mark.parametrize("support_y", [[], ["no"] * 3, ["No ", "no", "NO"], [0, 0, False]])

@@ -160,7 +160,7 @@ def test_a_classification_table_with_domains(read):
     ("roles", "field", "message"),
     [
         ({"target": None}, "target", "is missing"),
-        ({"label": "c", "task": "task"}, "label", "not both"),
+        ({"label": "c", "task": "task", "target": "y"}, "label", "not both"),
         ({"target": "task"}, "target", "another column"),
         ({"target": "c"}, "file", "as label"),
         ({"features": ["x", "y"]}, "features", "'y' is the target"),

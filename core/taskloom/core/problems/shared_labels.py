@@ -4,6 +4,7 @@ An episode is rows of one task, drawn whatever their labels. So a support shows 
 positives are, and may hold none.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Any, Self
@@ -29,7 +30,9 @@ lazy from taskloom.core.tensors.predictive import Answers, Predictive
 lazy from taskloom.core.tensors.weights import Weights
 
 CALIBRATED_SHOTS = (1, 4, 16, 64)
-CALIBRATION_PULL = 1e-3
+KNOTS = (-math.inf, -6.0, -4.5, -3.5, -2.5, -1.5, -0.7, 0.0)
+"""Log probabilities. Rare positives need more than the one slope of Platt's scaling."""
+CALIBRATION_PULL = 3e-4
 """Towards no change, for held-out tasks that are never wrong."""
 WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 
@@ -99,14 +102,16 @@ class SharedLabels(Labelled):
         return {of.__name__: float(of(*rankings)[has_both].mean()) for of in (auroc, delta_auprc)}
 
     def calibrate(self, ask: Ask) -> Weights:
-        """Platt's scaling, for each of several numbers of labelled rows."""
-        fits = {shots: self._platt(own) for shots in CALIBRATED_SHOTS if (own := ask(shots))}
-        return {"shots": torch.tensor(list(fits)), "platt": torch.stack(list(fits.values()))}
+        """A rising map of the probabilities, for each of several numbers of labelled rows."""
+        fits = {
+            shots: self._fitted_scales(own) for shots in CALIBRATED_SHOTS if (own := ask(shots))
+        }
+        return {"shots": torch.tensor(list(fits)), "fits": torch.stack(list(fits.values()))}
 
     def calibrated(self, predicted: Predictive, calibration: Weights, shots: int) -> Predictive:
-        counts, fits = np.log1p(calibration["shots"].numpy()), calibration["platt"].numpy()
+        counts, fits = np.log1p(calibration["shots"].numpy()), calibration["fits"].numpy()
         fit = torch.tensor([np.interp(np.log1p(shots), counts, each) for each in fits.T])
-        return Predictive(_rescaled(predicted.outputs, fit))
+        return Predictive(_rescaled(_stretches(predicted.outputs), fit))
 
     def read_targets(self, given: Any, field: str, axes: int = 1) -> tuple[Tensor, list[Any]]:
         cells = np.asarray(given, object)
@@ -143,20 +148,26 @@ class SharedLabels(Labelled):
             scores = outputs.log_softmax(1)
         return scores, y & answers.mask, ~y & answers.mask
 
-    def _platt(self, answers: Answers) -> Tensor:
-        """The log of a factor on the logits, and then a shift of each."""
-        logits, y = answers.predicted.outputs.cpu(), answers.y.cpu()
+    def _fitted_scales(self, answers: Answers) -> Tensor:
+        """The log of the slope between each two `KNOTS`, and then each label's shift."""
+        stretches, y = _stretches(answers.predicted.outputs.cpu()), answers.y.cpu()
 
         def loss_and_slope(values: Array) -> tuple[float, Array]:
             fit = torch.tensor(values, requires_grad=True)
-            loss = self.loss(_rescaled(logits, fit), y).mean() + CALIBRATION_PULL * fit @ fit
+            loss = self.loss(_rescaled(stretches, fit), y).mean() + CALIBRATION_PULL * fit @ fit
             return loss.item(), torch.autograd.grad(loss, fit)[0].numpy()
 
-        start = np.zeros(1 + len(self.labels))
+        start = np.zeros(len(KNOTS) - 1 + len(self.labels))
         return torch.tensor(
-            minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", tol=1e-5).x
+            minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", tol=1e-6).x
         )
 
 
-def _rescaled(logits: Tensor, fit: Tensor) -> Tensor:
-    return logits.double() * fit[0].exp() + fit[1:]
+def _rescaled(stretches: Tensor, fit: Tensor) -> Tensor:
+    return stretches @ fit[: len(KNOTS) - 1].exp() + fit[len(KNOTS) - 1 :]
+
+
+def _stretches(logits: Tensor) -> Tensor:
+    """`[..., C, stretches]`: each log probability, held between each two neighbouring knots."""
+    knots = torch.tensor(KNOTS, dtype=torch.double)
+    return logits.double().log_softmax(-1)[..., None].clamp(knots[:-1], knots[1:]) - knots[1:]
