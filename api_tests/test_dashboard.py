@@ -328,7 +328,8 @@ def test_active_molecules_go_from_upload_to_a_suggestion(page, site, tmp_path):
     page.get_by_label("A spec").check()
     spec = yaml.safe_load(page.get_by_label("Spec", exact=True).input_value())
     brief = {"learner": {"kind": "fixed_kernel"}, "evaluate": {"episodes": 10}}
-    paste(page, "jobs", spec | brief)
+    page.get_by_label("Spec", exact=True).fill(yaml.safe_dump(spec | brief))
+    press(page, "Start")
     job = site.ended(shown_id(page, "job"))
     sees(page, "AUROC on held-out tasks")
 

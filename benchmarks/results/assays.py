@@ -31,7 +31,7 @@ LONG_RUN = {
     "learner": {"kind": "deep_kernel"},
     "augment": {"kind": "none"},
     "episode": {"shots": 16, "queries": 32},
-    "train": {"steps": 6000, "batch": 16, "average": 0.997, "validate_every": 2000},
+    "train": {"steps": 4000, "batch": 16, "average": 0.997, "validate_every": 2000},
 }
 TABLE_SETS = {
     "moleculeace": {"task": "assay", "target": "value"},
