@@ -213,6 +213,13 @@ def test_what_cannot_work_on_molecules_is_refused(dataset, section, reason):
         resolve(spec_for(dataset, **section), dataset)
 
 
+def test_test_data_that_repeats_training_assays_is_refused(dataset, tmp_path):
+    """The two files number their molecules differently."""
+    copy = read_dataset(write_molecules(tmp_path / "two.csv", assays=2), Roles(**POTENCY)).dataset
+    with pytest.raises(InputError, match="has the same rows as"):
+        resolve(spec_for(dataset, evaluate={"data": {"path": "two"}}), dataset, copy)
+
+
 def test_without_rdkit_the_extra_is_named(table, monkeypatch):
     monkeypatch.setattr(molecules, "find_spec", lambda name: None)
     molecules._require_rdkit.cache_clear()

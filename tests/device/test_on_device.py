@@ -51,6 +51,8 @@ CASES = {
     "r2d2": (LINES, using("r2d2", "atu:pointset", "cm") | POINTS),
     "maml": (LINES, using("maml", "meta_aug", "taml") | POINTS),
     "stretch": (LINES, using("r2d2", "stretch") | POINTS),
+    "deep_kernel": (LINES, using("deep_kernel", "none") | POINTS),
+    "fixed_kernel": (BLOBS, using("fixed_kernel", "none") | CLASSES),
     "auto on classes": (BLOBS, using("auto", "atu:transform") | CLASSES | FOLDS),
     "whitened_mean": (BLOBS, using("whitened_mean", "tu:transform") | CLASSES),
     "svm": (BLOBS, using("svm", "atu:residual", "cm") | CLASSES),

@@ -237,7 +237,7 @@ class Upsampler:
             return [batch], batch.size
         batches = point_patches(patch, self._coding)
         if self._generator.keeps_inputs:
-            return batches, _within([self._problem.size_of(b) for b in batches], shots, queries)
+            return batches, _within([*map(self._problem.size_of, batches)], size, shots, queries)
         if info.fixed_size:
             asked = "shots" if size.shots != info.shots else "queries"
             for field, each in [(asked, size), *(("tasks", batch.size) for batch in batches)]:
@@ -250,11 +250,11 @@ class Upsampler:
         return batches, size
 
 
-def _within(given: Sequence[Size], shots: int | None, queries: int | None) -> Size:
-    """For a generator that makes up no inputs: by default, the size of the smallest task."""
+def _within(given: Sequence[Size], usual: Size, shots: int | None, queries: int | None) -> Size:
+    """For a generator that makes up no inputs: what was not asked for shrinks to the patch."""
     smallest = min(given, key=lambda size: size.examples)
-    shots = shots or max(1, smallest.examples - (queries or smallest.queries))
-    size = Size(1, shots, queries or max(1, smallest.examples - shots))
+    shots = shots or max(1, min(usual.shots, smallest.examples - (queries or smallest.queries)))
+    size = Size(1, shots, queries or max(1, min(usual.queries, smallest.examples - shots)))
     if size.examples > smallest.examples:
         reason = f"the smallest task has {smallest.examples} rows, and each generated row is a "
         raise InputError(reason + "real one; send more, or ask for fewer", "tasks")

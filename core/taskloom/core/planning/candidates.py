@@ -45,7 +45,9 @@ def candidates(spec: Experiment, schema: Schema) -> dict[str, Candidate]:
         own = overlay(network | plain, defaults.BY_LEARNER.get((kind, schema.problem), {}))
         own["train"] |= {"steps": min(own["train"]["steps"], spec.train.steps), "compile": "never"}
         if spec.train.init:  # These start afresh.
-            own["train"]["lr"] *= defaults.GENTLER
+            own["train"]["lr"] = (
+                defaults.GENTLER * defaults.for_methods(spec, schema)["train"]["lr"]
+            )
         found[kind] = Candidate(Experiment.parse(own), stops_early=False)
     kind = network["learner"]["kind"]
     if spec.augment.kind != "none":
