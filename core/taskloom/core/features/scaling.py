@@ -75,7 +75,8 @@ class Scaling:
         numbers = (numbers - self.centre) / np.where(self.spread > 0, self.spread, np.inf)
         parts = [np.where(np.isnan(numbers), 0.0, numbers.clip(-FARTHEST, FARTHEST))]
         parts += [x[..., [index]] == codes for index, codes in self._categories.items()]
-        parts.append(x[..., x.shape[-1] - self.schema.slots :])
+        if self.schema.slots:
+            parts.append(x[..., -self.schema.slots :])
         return torch.from_numpy(np.concatenate(parts, -1, dtype=np.float32))
 
     def user_inputs(self, x: Tensor) -> Array:
