@@ -6,7 +6,15 @@ import multiprocessing
 import torch
 
 from benchmarks.pages import markdown, publish
-from benchmarks.results import assays, few_tasks, generated_tasks, mini_imagenet, papers, real_regression, suggestions
+from benchmarks.results import (
+    assays,
+    few_tasks,
+    generated_tasks,
+    mini_imagenet,
+    papers,
+    real_regression,
+    suggestions,
+)
 
 TABLES = real_regression.TABLES | generated_tasks.TABLES | few_tasks.TABLES
 TABLES |= mini_imagenet.TABLES | papers.TABLES

@@ -28,7 +28,10 @@ NEED_SECOND_ORDER = {
 
 def check_combination(spec: Experiment, schema: Schema) -> None:
     for field, reason in chain(
-        _with_data(spec, schema), _with_molecules(spec, schema), _with_learner(spec, schema), _with_pixels(spec, schema)
+        _with_data(spec, schema),
+        _with_molecules(spec, schema),
+        _with_learner(spec, schema),
+        _with_pixels(spec, schema),
     ):
         raise InputError(reason, field)
 
