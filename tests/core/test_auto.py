@@ -183,6 +183,13 @@ def test_nothing_stored_depends_on_a_given_test_side():
     )
 
 
+def test_the_validation_score_is_that_of_the_tasks_a_named_learner_would_validate_on(usual):
+    result = usual.run.outcome().result
+    own = [result.held_out[name] for name in usual.run.spec.data.split.validation]
+    expected = np.average([each.mean for each in own], weights=[each.weight for each in own])
+    assert result.validation == pytest.approx(expected, rel=1e-4) != result.mean
+
+
 def test_a_named_learner_has_no_members_and_no_folds():
     run = quick_run(DATASET)
     assert "folds" not in {progress.phase for progress in run.train()}

@@ -73,10 +73,7 @@ class CrossValidation:
             for kind, share in zip(found.members, shares, strict=True)
         }
         result.upsampling_gain = found.upsampling_gain()
-        validation = self.splits.known.validation.clusters
-        result.validation = found.blend_evidence().mean_of(
-            validation if self.splits.dataset else []
-        )
+        result.validation = found.blend_evidence(self.splits.validation_clusters).mean
         return model, result
 
     def save(self) -> tuple[Sections, dict[str, Any]]:

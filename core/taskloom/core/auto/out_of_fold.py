@@ -49,10 +49,10 @@ class OutOfFold:
         place = list(self.members).index(kind)
         return self.exam.evidence([own[place] for own in self._answers(None).values()])
 
-    def blend_evidence(self) -> Evidence:
+    def blend_evidence(self, among: Sequence[str]) -> Evidence:
         """With each fold's shares chosen on the others."""
         folds = self._answers(None).items()
-        return self.exam.evidence([self._blend(own, self.shares(at)) for at, own in folds])
+        return self.exam.evidence([self._blend(own, self.shares(at)) for at, own in folds], among)
 
     def shares(self, without: int | None = None) -> list[float]:
         kinds = self._kept(without)

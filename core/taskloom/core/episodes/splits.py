@@ -14,6 +14,7 @@ from taskloom.core.episodes.rows import RowEpisodes, hold_out
 from taskloom.core.episodes.sine import SineEpisodes, Sines
 from taskloom.core.episodes.source import Episodes
 from taskloom.core.features import Featuriser
+from taskloom.core.planning.folds import curve_name
 from taskloom.core.problems import problem_of
 from taskloom.core.tensors.randomness import CPU, Random
 from taskloom.spec.data import SINE
@@ -58,6 +59,14 @@ class Splits:
     def test(self) -> Episodes:
         """In the user's units, as a model is asked when it is served."""
         return self.episodes("test", None)
+
+    @property
+    def validation_clusters(self) -> list[str]:
+        """As `among` names them."""
+        clusters = self.known.validation.clusters
+        if self.dataset is not None:
+            return clusters
+        return [curve_name((self.spec.data.tasks or 0) + at) for at in range(len(clusters))]
 
     def episodes(self, side: Side, coding: Coding | None) -> Episodes:
         source = self.spec.evaluate.data if side == "test" else None

@@ -1,6 +1,6 @@
 """Episodes from tasks that were held out: of one test side, or of each fold in turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,7 +40,8 @@ class Exam:
         """There is a predictor for each part."""
         return [draw.answered_by(each) for draw, each in zip(self.draws, predictors, strict=True)]
 
-    def evidence(self, answers: Sequence[Answers]) -> Evidence:
+    def evidence(self, answers: Sequence[Answers], among: Collection[str] = ()) -> Evidence:
+        """Over the clusters `among`, if any of them was scored, and else over all."""
         problem = self.parts[0].problem
         scores = np.concatenate([problem.scores(each).double().numpy() for each in answers])
         if not np.isfinite(scores).all():
@@ -53,5 +54,7 @@ class Exam:
         if not counts.any():
             message = "no held-out task has both labels among its queries, so there is no ranking "
             raise InputError(message + "to score; hold out other tasks, or add rows", "data.split")
+        if (chosen := counts & np.isin(clusters, list(among))[units]).any():
+            counts = chosen
         held_out = by_cluster(scores[counts], units[counts], clusters)
         return Evidence(problem.metric, held_out, self.parts[0].clusters_meet, len(self.parts) > 1)

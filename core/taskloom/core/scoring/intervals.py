@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,11 +50,6 @@ class Evidence:
     def mean(self) -> float:
         means, weights = self._columns()
         return float(np.average(means, weights=weights))
-
-    def mean_of(self, names: Iterable[str]) -> float:
-        """Over those clusters or, if none of them is held out under its own name, over all."""
-        own = {name: self.held_out[name] for name in names if name in self.held_out}
-        return replace(self, held_out=own or self.held_out).mean
 
     @property
     def least_units(self) -> int:
