@@ -54,7 +54,7 @@ class Exam:
         if not counts.any():
             message = "no held-out task has both labels among its queries, so there is no ranking "
             raise InputError(message + "to score; hold out other tasks, or add rows", "data.split")
-        if (chosen := counts & np.isin(clusters, list(among))[units]).any():
+        if (chosen := counts[:, None] & np.isin(clusters, list(among))[units]).any():
             counts = chosen
-        held_out = by_cluster(scores[counts], units[counts], clusters)
+        held_out = by_cluster(scores.reshape(units.shape)[counts], units[counts], clusters)
         return Evidence(problem.metric, held_out, self.parts[0].clusters_meet, len(self.parts) > 1)
