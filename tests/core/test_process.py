@@ -99,6 +99,16 @@ def test_further_rows_keep_a_task_s_level_and_its_fixed_inputs():
         assert np.ptp(tasks.query_x[..., 1]) > 1
 
 
+def test_tasks_of_an_exact_family_stay_in_it():
+    run = quick_run(None, learner=None, data={"tasks": 12}, augment={"kind": "tu", "warmup": 96})
+    x, y = pooled(run.outcome().upsampler.upsample(None, 50, 0, shots=20, queries=20, stray=2))
+    # Waves of any amplitude and phase, at the frequencies that the sine data has.
+    waves = [f(w * x) for w in np.linspace(0.8, 1.2, 3) for f in (np.sin, np.cos)]
+    basis = np.stack(waves, 2)
+    left = y[..., None] - basis @ np.linalg.pinv(basis) @ y[..., None]
+    assert np.median(left.std(1)) < 0.01 * y.std()
+
+
 def test_it_fits_a_wide_table():
     narrow = lines([12] * 8)
     x = np.hstack([narrow.x, np.random.default_rng(0).normal(size=(96, 120))])

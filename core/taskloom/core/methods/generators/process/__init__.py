@@ -89,7 +89,7 @@ class ProcessGenerator(Steered):
         rows = random.tensor(distinct(np.full(count, x.shape[1]), size.examples, random.numpy))
         parent = kept // shape[1]
         y, real = natural.unscaled(y.flatten(0, 1)[kept, rows]), natural.unscaled(real)
-        y = bounded_targets(y, real[parent, rows], self._admitting(patch), fitted["quantiles"])
+        y = bounded_targets(y, real[parent, rows], self._admitting(patch), fitted)
         bend = torch.cat([shift.flatten()[kept], random.normal(count, x.shape[2] - 1)], 1)
         x = bent_inputs(x[parent, rows], (BEND * stray / 2 * bend).tanh()[:, None], fitted)
         y = self._target.scaled(y).to(x.dtype)[..., None]

@@ -12,15 +12,17 @@ REACH = 3.0
 """Generated targets lie at most so many times as far from the median as real ones."""
 
 
-def bounded_targets(y: Tensor, parent: Tensor, target: Target, quantiles: Tensor) -> Tensor:
+def bounded_targets(y: Tensor, parent: Tensor, target: Target, fitted: Weights) -> Tensor:
     """In the user's units: within the target's bounds, and within `REACH`.
 
     Values bend away from a bound, and so pile up only where real ones do. The bend starts at an
     outer quantile, or further out where `parent` is, which thus never changes.
     """
-    least, low, median, high, most = quantiles.unbind()
+    least, low, median, high, most = fitted["quantiles"].unbind()
     lowest = median.lerp(least.minimum(parent.min()), REACH).clamp_min(target.lowest)
     highest = median.lerp(most.maximum(parent.max()), REACH).clamp_max(target.highest)
+    low = ((least + lowest) / 2).lerp(low, fitted["looseness"].double())
+    high = ((most + highest) / 2).lerp(high, fitted["looseness"].double())
     y = -_bent_up(-_bent_up(y, parent.minimum(low), lowest), -parent.maximum(high), -highest)
     return y + (y.round() - y).detach() if target.whole else y
 
@@ -34,7 +36,7 @@ def bent_inputs(x: Tensor, bend: Tensor, fitted: Weights) -> Tensor:
     low, high = quantiles[0], quantiles[-1]
     room = ((x - low) * (high - x)).clamp_min(0) / (high - low).clamp_min(1e-9)
     is_graded = ((low < quantiles) & (quantiles < high)).any(0) & (fitted["inputs.code"] == 0)
-    return torch.addcmul(x, room, bend * is_graded)
+    return torch.addcmul(x, room, bend * is_graded * fitted["looseness"])
 
 
 def _bent_up(y: Tensor, edge: Tensor, bound: Tensor) -> Tensor:

@@ -23,6 +23,11 @@ SHARED_BY = 3
 """Inputs that so many tasks have in common are a design, and no task's secret."""
 MOST_DRAWN = 2000
 MOST_KNOWN = 128
+EXACT = 0.1
+"""If the known tasks leave less of a new one unexplained, they nearly span a family of functions.
+
+Warps and soft bounds would lead out of it, so they fade with `looseness`.
+"""
 WIDEST = 2.0
 """Fresh tasks have from once to so many times the variance of the known ones."""
 
@@ -47,7 +52,9 @@ def fit_prior(seen: WholeUnits, steps: int, random: Random) -> Weights:
     family = Family.at(fitted, seen.x[None], random)
     variance = (family.basis.square().sum(2) + family.noise.square()).mean()
     real = (seen.y.T - family.mean).square().mean()
-    return inputs | fitted | {"gain": (variance.clamp(real, WIDEST * real) / variance).sqrt()}
+    unexplained = 1 - family.basis[..., :RANK].double().square().sum(2).mean() / variance
+    fitted["gain"] = (variance.clamp(real, WIDEST * real) / variance).sqrt()
+    return inputs | fitted | {"looseness": (unexplained / EXACT).clamp(0, 1).float()}
 
 
 class Family(NamedTuple):
