@@ -44,17 +44,23 @@ def fit_prior(seen: WholeUnits, steps: int, random: Random) -> Weights:
 
     departures = outlook(fitted, fitted["points"]).departures
     axes = torch.linalg.svd(departures, full_matrices=False)[2][:RANK].T
-    axes = functional.pad(axes, (0, RANK - axes.shape[1])) * (RANK / len(axes)) ** 0.5
-    pooled = {"departures": fitted["departures"] @ axes, "oddness": axes.new_zeros(RANK)}
-    fitted |= pooled | {"gain": axes.new_ones(())}
+    axes = functional.pad(axes, (0, RANK - axes.shape[1]))
+    fitted |= {
+        "departures": fitted["departures"] @ axes * (RANK / len(axes)) ** 0.5,
+        "oddness": axes.new_zeros(RANK),
+        "average": axes.sum(0) / len(axes) ** 0.5,
+        "gain": axes.new_ones(()),
+        "looseness": axes.new_ones(()),
+    }
+    family = Family.at(fitted, seen.x[None], random)
+    explained = family.basis[..., :RANK].square().sum(2).mean() / family.variance
+    fitted["looseness"] = ((1 - explained) / EXACT).clamp(0, 1)
 
     # With heavy tails, the likelihood leaves the prior's variance all but free.
-    family = Family.at(fitted, seen.x[None], random)
-    variance = (family.basis.square().sum(2) + family.noise.square()).mean()
-    real = (seen.y.T - family.mean).square().mean()
-    unexplained = 1 - family.basis[..., :RANK].double().square().sum(2).mean() / variance
-    fitted["gain"] = (variance.clamp(real, WIDEST * real) / variance).sqrt()
-    return inputs | fitted | {"looseness": (unexplained / EXACT).clamp(0, 1).float()}
+    if fitted["looseness"] < 1:
+        family = Family.at(fitted, seen.x[None], random)
+    variance, real = family.variance, (seen.y.T - family.mean).square().mean()
+    return inputs | fitted | {"gain": (variance.clamp(real, WIDEST * real) / variance).sqrt()}
 
 
 class Family(NamedTuple):
@@ -65,14 +71,24 @@ class Family(NamedTuple):
     basis: Tensor
     """`[T, N, F]`. The first `RANK` are the known tasks' ways to depart, and the rest are new."""
 
+    @property
+    def variance(self) -> Tensor:
+        return (self.basis.square().sum(2) + self.noise.square()).mean()
+
     @classmethod
     def at(cls, fitted: Weights, x: Tensor, random: Random) -> Family:
         first, place = _distinct(x.flatten(0, 1))
         prior, known = NewTask(fitted), outlook(fitted, projected(fitted, x.flatten(0, 1)[first]))
-        rows, mean = prior.rows(known), known.mean[:, None]
+        # The fit may leave the mean outside an exact family. The tasks' own average is inside.
+        rows, average = prior.rows(known), fitted["average"]
+        offset = (1 - fitted["looseness"]) * (known.departures @ average)[:, None]
+        mean, departures = (
+            known.mean[:, None] + offset / RANK**0.5,
+            known.departures - offset * average,
+        )
         # The start near a known task becomes a Gaussian step of the same variance.
         level = (fitted["pull"].square() + fitted["levels"][0].exp()) / RANK
-        parts = [mean, rows.noise.sqrt()[:, None], known.departures * level.sqrt()]
+        parts = [mean, rows.noise.sqrt()[:, None], departures * level.sqrt()]
         table = torch.cat([torch.cat(parts, 1).float(), prior.own_waves(rows, WAVES, random)], 1)
         table[:, 1:] *= fitted["gain"]
         table = functional.embedding(place.view(x.shape[:2]), table)
