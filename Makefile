@@ -13,8 +13,9 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/taskloom demo
 
+# Many tests wait for servers, so a third process pays. Threads that spin would starve the others.
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

@@ -170,7 +170,7 @@ def test_a_table_goes_from_upload_to_generated_tasks(page, site, assays_csv):
     inspect(page, "job")
 
     press(page, "Generate tasks")
-    expect(page.get_by_role("heading", name="Function up-sampler")).to_be_visible()
+    expect(page.get_by_role("heading", name="Process up-sampler")).to_be_visible()
     expect(page.locator(".tiles strong").first).to_have_text(
         f"{job['result']['quality']['fidelity']:.2f}"
     )

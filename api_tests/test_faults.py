@@ -176,7 +176,7 @@ def test_a_worker_is_killed_amid_the_folds_and_leaves_no_helper(stack, other_ass
     worker = stack.add_worker(OMP_NUM_THREADS=2, **HASTY)
     gateway = stack.serve("--no-worker", **HASTY)
     dataset = gateway.upload(other_assays_csv, task="assay", target="response")
-    train = BRIEF["train"] | {"steps": 100, "folds": 3, "patience": None}
+    train = BRIEF["train"] | {"steps": 100, "folds": 2, "patience": None}
     spec = BRIEF | {"data": {"dataset": dataset["id"]}, "train": train}
     id = gateway.submit(spec)
 

@@ -105,5 +105,5 @@ def test_more_folds_than_the_data_allows_are_refused_with_a_remedy(dataset, fold
 def test_three_tasks_or_groups_make_three_folds_and_two_tasks_are_refused():
     for dataset in (lines([30] * 3), lines(groups=["a", "b", "c"] * 10)):
         assert planned(dataset).train.folds == 3
-    with pytest.raises(InputError, match="add tasks"):
+    with pytest.raises(InputError, match="at least 3 tasks are needed"):
         planned(lines([30] * 2))

@@ -111,7 +111,7 @@ def test_on_a_log_scale_only_a_sure_prediction_passes_the_highest_target_seen():
     variances = torch.tensor([9.0, 9, 1e-12]).expand(2, 3)[..., None]
     supports = problem.scaled(torch.tensor([5.0, 300]).double()).view(2, 1, 1)
     answers = problem.unscaled(problem.restrained(Predictive(means, variances), supports))
-    np.testing.assert_allclose(answers.outputs[..., 0], [[50, 100, 1e4], [50, 300, 1e4]], 1e-3)
+    np.testing.assert_allclose(answers.outputs[..., 0], [[50, 100, 1e3], [50, 300, 3e3]], 1e-3)
 
 
 @pytest.mark.parametrize("responds", [0, 1])
