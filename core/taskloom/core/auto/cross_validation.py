@@ -24,6 +24,8 @@ from taskloom.spec.data import TargetScale
 from taskloom.spec.experiment import Experiment
 from taskloom.spec.results import MemberScore, Progress, Result
 
+MOST_SHARED_VALUES = 2_000_000
+"""A larger table is fitted in one process, since each helper would hold copies of it."""
 LOG_MARGIN = 0.8
 """The log scale must cut the error to this share, since its rare misses are far larger."""
 
@@ -32,6 +34,8 @@ class CrossValidation:
     """Inside `with crew`, iterate over `start()` and later over `finish()`."""
 
     def __init__(self, splits: Splits, cores: int, cache: Path) -> None:
+        if splits.dataset is not None and splits.dataset.x.size > MOST_SHARED_VALUES:
+            cores = 1
         self.splits, self.spec, self.crew = splits, splits.spec, Crew(cores, cache)
         self.folds = folds_of(self.spec, splits.dataset)
         self.held_out = [splits.among(fold.held_out, None) for fold in self.folds]
